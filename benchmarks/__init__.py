@@ -1,0 +1,1 @@
+"""Speed and quality beside rival tools. Run one with ``python -m benchmarks.NAME``."""

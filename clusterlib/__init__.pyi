@@ -1,0 +1,14 @@
+from .core.errors import InputError as InputError
+from .core.hierarchy import linkage as linkage
+from .core.kmeans import kmeans as kmeans
+from .core.mean_shift import mean_shift as mean_shift
+from .core.pca import pca as pca
+from .io.faces import load_faces as load_faces
+from .io.images import load_image as load_image
+from .io.tables import load_table as load_table
+from .vision.dictionary import learn_dictionary as learn_dictionary
+from .vision.mean_shift import mean_shift_filter as mean_shift_filter
+from .vision.mean_shift import segment_mean_shift as segment_mean_shift
+from .vision.quantize import quantize as quantize
+from .vision.regions import segment_regions as segment_regions
+from .vision.segment import segment as segment

@@ -1,0 +1,100 @@
+"""Input checks, run once by each public function."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import InputError
+
+# Squares of larger values, summed over many points, overflow a float64.
+LARGEST_VALUE = 1e140
+
+
+def as_points(points: ArrayLike, name: str = "points", *, keep_float32: bool = False) -> np.ndarray:
+    """A finite, contiguous float64 array of shape (n, d). A flat list is n points in one dimension."""
+    try:
+        array = np.asarray(points)
+        if array.dtype.kind in "cmM":
+            raise TypeError
+        dtype = np.float32 if keep_float32 and array.dtype == np.float32 else np.float64
+        # Writable, because numba compiles again for read-only arrays.
+        array = np.require(array, dtype, "CW")
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be real numbers, in rows of equal length.") from None
+    if array.ndim == 1:
+        array = array[:, None]
+    if array.ndim != 2 or array.size == 0:
+        raise InputError(
+            f"{name} must have shape (n, d), with at least one row and column, not {array.shape}."
+        )
+    low, high = float(array.min()), float(array.max())
+    if not (math.isfinite(low) and math.isfinite(high)):
+        raise InputError(f"{name} must not hold NaN or infinite values. Drop or fill those rows.")
+    if max(-low, high) > LARGEST_VALUE:
+        raise InputError(f"{name} must not hold values beyond {LARGEST_VALUE:g}. Rescale them.")
+    return array
+
+
+def as_weights(weights: ArrayLike | None, count: int) -> np.ndarray:
+    """One float64 weight a point; ones if none are given."""
+    if weights is None:
+        return np.ones(count)
+    array = as_points(weights, "weights")
+    if array.shape != (count, 1):
+        raise InputError(f"weights must hold one number for each of the {count:,} points.")
+    if array.min() < 0 or array.max() == 0:
+        raise InputError("weights must not be negative, and at least one must be above zero.")
+    return array.reshape(count)
+
+
+def as_image(image: ArrayLike) -> np.ndarray:
+    """A contiguous, read-only uint8 array of shape (H, W, 3) or (H, W, 4). Gray becomes RGB."""
+    array = np.asarray(image)
+    if array.dtype != np.uint8:
+        raise InputError(
+            f"The image must be a uint8 array, not {array.dtype}. "
+            "Read files with load_image, or scale the values to 0..255 and convert them."
+        )
+    if array.ndim == 2:
+        array = array[:, :, None]
+    if array.ndim != 3 or array.shape[2] > 4 or array.size == 0:
+        raise InputError(f"The image must have shape (H, W), (H, W, 3) or (H, W, 4), not {np.shape(image)}.")
+    if array.shape[2] < 3:
+        array = array[:, :, [0, 0, 0, 1][: array.shape[2] + 2]]
+    # Always read-only, so that kernels compile once and a large image is never copied.
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def as_integer(value: object, name: str, low: int, high: float = math.inf) -> int:
+    """`value`, if it is a whole number from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number {_span(low, high)}, not {value!r}.")
+    return int(value)
+
+
+def as_number(value: object, name: str, low: float = 0, high: float = math.inf) -> float:
+    """`value`, if it is a finite number from `low` to `high`."""
+    if not isinstance(value, Real) or not math.isfinite(value) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number {_span(low, high)}, not {value!r}.")
+    return float(value)
+
+
+def as_choice(value: object, name: str, choices: Collection[str]) -> str:
+    """`value`, if it is one of `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+    return value
+
+
+def random_state(seed: object) -> np.random.Generator:
+    """The generator for a user's seed."""
+    return np.random.default_rng(as_integer(seed, "seed", 0))
+
+
+def _span(low: float, high: float) -> str:
+    return f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"

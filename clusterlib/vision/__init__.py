@@ -1,0 +1,1 @@
+"""Image jobs built on the core algorithms."""

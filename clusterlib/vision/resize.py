@@ -1,0 +1,27 @@
+"""Smaller copies of images, for previews and for fitting."""
+
+import numpy as np
+from PIL import Image
+
+
+def fitted_shape(shape: tuple[int, ...], longest: int) -> tuple[int, int]:
+    """The height and width of `shape` when its longer side is at most `longest`."""
+    scale = min(1.0, longest / max(shape[:2]))
+    return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
+
+
+def shrink(image: np.ndarray, longest: int) -> np.ndarray:
+    """A uint8 image averaged down until its longer side is at most `longest`. Hidden pixels add no color."""
+    height, width = fitted_shape(image.shape, longest)
+    if (height, width) == image.shape[:2]:
+        return image
+    return np.array(Image.fromarray(image).resize((width, height), Image.Resampling.BOX, reducing_gap=2.0))
+
+
+def resample(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The nearest pixel for each place in `shape`. Nothing is blended, so labels stay labels."""
+    for axis in (0, 1):
+        old, new = array.shape[axis], shape[axis]
+        if old != new:
+            array = array.take((2 * np.arange(new) + 1) * old // (2 * new), axis=axis)
+    return array
