@@ -1,0 +1,172 @@
+"""Exact principal component analysis, for tall and wide data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .checks import as_integer, as_number, as_points
+from .errors import InputError
+from .progress import Progress, silent
+
+_EPSILON = np.finfo(np.float64).eps
+# Products of the data square its condition number: below this share of the first, a variance has lost
+# half of its digits.
+_RESOLVED = 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class PCA:
+    """Principal components, strongest first. Variances are of the centered and scaled data."""
+
+    components: np.ndarray  # (k, d), orthonormal rows
+    explained_variance: np.ndarray  # (k,), divided by n - 1
+    total_variance: float  # of all d directions, kept or not
+    mean: np.ndarray  # (d,)
+    scale: np.ndarray  # (d,), ones unless standardized
+
+    @property
+    def explained_variance_ratio(self) -> np.ndarray:
+        """Each component's share of the total variance."""
+        return self.explained_variance / (self.total_variance or 1.0)
+
+    @property
+    def rank(self) -> int:
+        """How many of the components hold any variance."""
+        return int(np.count_nonzero(self.explained_variance))
+
+    def first(self, k: int) -> "PCA":
+        """The same fit with only its first `k` components."""
+        k = as_integer(k, "k", 1, len(self.components))
+        return replace(self, components=self.components[:k], explained_variance=self.explained_variance[:k])
+
+    def components_for(self, share: float) -> int | None:
+        """The fewest components that explain `share` (0 to 1) of the variance; None if these fall short."""
+        wanted = (as_number(share, "share", 0, 1) - 1e-12) * self.total_variance
+        count = int(np.searchsorted(np.cumsum(self.explained_variance), wanted)) + 1
+        return count if count <= len(self.components) else None
+
+    def project(self, data: ArrayLike) -> np.ndarray:
+        """The scores (n, k) of rows (n, d), or (k,) of one row (d,)."""
+        rows, single = _as_rows(data, "data", len(self.mean))
+        if rows.shape[1] != len(self.mean):
+            raise InputError(f"data must have the {len(self.mean):,} fitted columns, not {rows.shape[1]:,}.")
+        centered = rows - self.mean
+        centered /= self.scale
+        scores = centered @ self.components.T
+        return scores[0] if single else scores
+
+    def reconstruct(self, scores: ArrayLike) -> np.ndarray:
+        """Rows in the data's own units. Fewer than k scores a row use only the first components."""
+        rows, single = _as_rows(scores, "scores", len(self.components))
+        if rows.shape[1] > len(self.components):
+            raise InputError(
+                f"scores must have at most {len(self.components):,} columns, one a component, "
+                f"not {rows.shape[1]:,}."
+            )
+        data = rows @ self.components[: rows.shape[1]]
+        data *= self.scale
+        data += self.mean
+        return data[0] if single else data
+
+
+def pca(
+    data: ArrayLike,
+    n_components: int | None = None,
+    *,
+    standardize: bool = False,
+    progress: Progress = silent,
+) -> PCA:
+    """The first `n_components` principal components of `data`, (n, d); by default all min(n, d).
+
+    `standardize` divides each column by its sample standard deviation; use it when columns have different
+    units. Constant columns are left as they are. Each component's largest entry is positive, so the order
+    of the rows does not change the result.
+    """
+    points = as_points(data, "data")
+    count, width = points.shape
+    if count < 2:
+        raise InputError("PCA needs at least 2 rows: a single one has no variance.")
+    most = min(count, width)
+    wanted = most if n_components is None else as_integer(n_components, "n_components", 1, most)
+
+    centered, mean, scale, squares = _center(points, standardize)
+    progress(0.1)
+    # Centering uses up one direction, so n rows span at most n - 1.
+    energies, axes = _decompose(centered, min(wanted, count - 1), progress)
+    variances = np.zeros(wanted)
+    variances[: len(energies)] = energies / (count - 1)
+    components = _fix_signs(_complete(axes, wanted))
+    progress(1.0)
+    return PCA(components, variances, float(squares.sum() / (count - 1)), mean, scale)
+
+
+def _as_rows(values: ArrayLike, name: str, width: int) -> tuple[np.ndarray, bool]:
+    """Checked rows, and whether they came as one flat row. With one column, a flat list is many rows."""
+    rows = as_points(values, name)
+    single = np.ndim(values) == 1 and (width > 1 or len(rows) == 1)
+    return (rows.T if single else rows), single
+
+
+def _center(points: np.ndarray, standardize: bool) -> tuple[np.ndarray, ...]:
+    """The centered and scaled copy, the mean, the scale, and each column's sum of squares."""
+    # Measured from the first row, a constant column is exactly zero and a large offset costs no digits.
+    centered = points - points[0]
+    shift = centered.mean(axis=0)
+    centered -= shift
+    mean, scale = points[0] + shift, np.ones(len(shift))
+    squares = np.einsum("ij,ij->j", centered, centered)
+    if standardize:
+        deviation = np.sqrt(squares / (len(points) - 1))
+        # A column that varies only by rounding must not be blown up into a feature.
+        varies = deviation > 4 * _EPSILON * np.abs(mean)
+        scale[varies] = deviation[varies]
+        centered *= varies / scale
+        squares *= varies / scale**2
+    return centered, mean, scale, squares
+
+
+def _decompose(centered: np.ndarray, count: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """Sums of squares along the `count` strongest axes, and those axes. Empty directions are left out."""
+    tall = len(centered) >= centered.shape[1]
+    products = centered.T @ centered if tall else centered @ centered.T
+    progress(0.5)
+    energies, vectors = _strongest(products, count)
+    progress(0.8)
+    if len(energies) == count and energies[-1] > _RESOLVED * energies[0] > 0:
+        return energies, vectors if tall else (vectors / np.sqrt(energies)[:, None]) @ centered
+    _, lengths, axes = np.linalg.svd(np.linalg.qr(centered, "r") if tall else centered, full_matrices=False)
+    rank = np.count_nonzero(lengths[:count] > lengths[0] * _EPSILON * 8 * np.sqrt(max(centered.shape)))
+    return lengths[:rank] ** 2, axes[:rank]
+
+
+def _strongest(products: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` largest eigenvalues of a symmetric matrix, and their eigenvectors as rows."""
+    size = len(products)
+    if size > 200 and count < size / 5:
+        from scipy.linalg import eigh  # slow to import, and only pays for a small part of a large spectrum
+
+        values, vectors = eigh(
+            products.T, subset_by_index=(size - count, size - 1), overwrite_a=True, check_finite=False
+        )
+    else:
+        values, vectors = np.linalg.eigh(products)
+    return values[::-1][:count], np.ascontiguousarray(vectors.T[::-1][:count])
+
+
+def _complete(axes: np.ndarray, count: int) -> np.ndarray:
+    """Extend orthonormal rows to `count`, in a way that depends only on their span."""
+    if len(axes) == count:
+        return axes
+    extra = np.random.default_rng(0).normal(size=(count - len(axes), axes.shape[1]))
+    for _ in range(2):  # the second pass removes the rounding error of the first
+        extra = np.linalg.qr((extra - extra @ axes.T @ axes).T)[0].T
+    return np.vstack([axes, extra])
+
+
+def _fix_signs(components: np.ndarray) -> np.ndarray:
+    sizes = np.abs(components)
+    # The first of the largest entries: in symmetric data, rounding alone would choose between equals.
+    leading = np.argmax(sizes >= sizes.max(axis=1, keepdims=True) * (1 - 1e-6), axis=1)
+    components *= np.sign(components[np.arange(len(components)), leading])[:, None]
+    return components
