@@ -1,0 +1,176 @@
+"""How good a clustering is: against true labels, or by its silhouette."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
+
+from .checks import as_choice, as_integer, as_points, as_weights, random_state
+from .errors import InputError
+from .threads import map_spans
+
+SILHOUETTE_POINTS = 2000
+
+# Up to this many cells, counting into a table is quicker than sorting.
+_DENSE_CELLS = 1 << 22
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """How well labels match the truth. With several truths, each score is the mean over them."""
+
+    ari: float  # adjusted Rand index: 1 is identical, 0 is chance
+    pri: float  # probabilistic Rand index: the share of pairs that both put together or both keep apart
+    vi: float  # variation of information, in bits: 0 is identical
+    covering: float  # each true region's best overlap (intersection over union), weighted by its size
+
+
+def compare_labels(labels: ArrayLike, truth: ArrayLike, *, where: ArrayLike | None = None) -> Agreement:
+    """Score `labels` against `truth`, which has the same shape or is a stack of such arrays.
+
+    Labels may be numbers or text; only the grouping matters. `where` marks the places that count.
+    Covering and PRI follow Arbelaez, Maire, Fowlkes and Malik (2011), VI follows Meila (2003).
+    """
+    found, truths = np.asarray(labels), np.asarray(truth)
+    if truths.shape == found.shape:
+        truths = truths[None]
+    if truths.shape[1:] != found.shape or len(truths) == 0:
+        raise InputError(f"The true labels must have shape {found.shape}, not {np.shape(truth)}.")
+    if where is not None:
+        counted = np.asarray(where, bool)
+        if counted.shape != found.shape:
+            raise InputError(f"where must have shape {found.shape}, not {counted.shape}.")
+        found, truths = found[counted], np.stack([one[counted] for one in truths])
+    if found.size == 0:
+        raise InputError("There are no labels to compare.")
+    codes = _codes(found)
+    scores = np.mean([_scores(codes, _codes(one)) for one in truths], axis=0)
+    return Agreement(*map(float, scores))
+
+
+def silhouette(
+    points: ArrayLike,
+    labels: ArrayLike,
+    *,
+    weights: ArrayLike | None = None,
+    metric: str = "euclidean",
+    max_points: int = SILHOUETTE_POINTS,
+    seed: int = 0,
+) -> float:
+    """The mean silhouette (Rousseeuw 1987), from -1 to 1; NaN for a single cluster.
+
+    Exact up to `max_points`, and from a sample of that size beyond. A weight counts as that many repeats.
+    """
+    array = as_points(points)
+    if np.shape(labels) != (len(array),):
+        raise InputError(f"labels must hold one label for each of the {len(array):,} points.")
+    as_choice(metric, "metric", ("euclidean", "cosine"))
+    picks, repeats = sample_by_weight(
+        as_weights(weights, len(array)), as_integer(max_points, "max_points", 2), random_state(seed)
+    )
+    return float(silhouettes(array[picks], repeats, [np.asarray(labels)[picks]], metric)[0])
+
+
+def sample_by_weight(
+    weights: np.ndarray, size: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """At most `size` distinct indices that stand for all points, and the number of repeats of each."""
+    present = np.flatnonzero(weights)
+    if len(present) <= size:
+        return present, weights[present] / min(1.0, weights[present].min())
+    # One draw from each equal slice of the total weight: less noisy than independent draws.
+    running = np.cumsum(weights[present])
+    draws = (np.arange(size) + random.random(size)) * (running[-1] / size)
+    picks, repeats = np.unique(np.searchsorted(running[:-1], draws), return_counts=True)
+    return present[picks], repeats.astype(np.float64)
+
+
+def silhouettes(
+    points: np.ndarray, repeats: np.ndarray, labelings: Sequence[np.ndarray], metric: str
+) -> np.ndarray:
+    """The mean silhouette of each labeling of checked points. They share one pass over the distances."""
+    count = len(points)
+    codes = [np.unique(labels, return_inverse=True)[1] for labels in labelings]
+    members = [csr_array((repeats, (code, np.arange(count)))) for code in codes]
+    sizes = [np.bincount(code, repeats) for code in codes]
+    if metric == "cosine":
+        lengths = np.linalg.norm(points, axis=1, keepdims=True)
+        # Between unit vectors the squared distance is twice the cosine distance, and zeros give no NaN.
+        points = points / np.where(lengths > 0, lengths, 1)
+
+    def totals(start: int, stop: int) -> list[float]:
+        distances = cdist(points, points[start:stop], "sqeuclidean" if metric == "cosine" else "euclidean")
+        return [
+            float(_widths(member @ distances, size, code[start:stop]) @ repeats[start:stop])
+            for member, size, code in zip(members, sizes, codes, strict=True)
+        ]
+
+    return np.sum(map_spans(totals, count, 128), axis=0) / repeats.sum()
+
+
+def _widths(sums: np.ndarray, sizes: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Each point's silhouette, from its summed distances to each cluster, (clusters, points)."""
+    if len(sizes) < 2:
+        return np.full(len(own), np.nan)
+    place, others = (own, np.arange(len(own))), sizes[own] - 1
+    within = sums[place] / np.where(others > 0, others, 1)
+    means = sums / sizes[:, None]
+    means[place] = np.inf
+    between = means.min(axis=0)
+    larger = np.maximum(within, between)
+    return np.divide(between - within, larger, out=np.zeros(len(own)), where=(others > 0) & (larger > 0))
+
+
+def _codes(labels: np.ndarray) -> np.ndarray:
+    """Flat, small, non-negative integers with the same grouping."""
+    flat = labels.ravel()
+    if flat.dtype.kind in "iu" and flat.min() >= 0 and flat.max() < _DENSE_CELLS:
+        return flat.astype(np.int64) if flat.dtype == np.uint64 else flat
+    return np.unique(flat.astype(str) if flat.dtype == object else flat, return_inverse=True)[1]
+
+
+def _overlaps(found: np.ndarray, true: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The filled cells of the contingency table: found label, true label and count."""
+    width = int(true.max()) + 1
+    cells = (int(found.max()) + 1) * width
+
+    def pairs(start: int, stop: int) -> np.ndarray:
+        return found[start:stop].astype(np.int64) * width + true[start:stop]
+
+    if cells <= _DENSE_CELLS:
+        step = max(1 << 18, cells)
+        table = np.zeros(cells, np.int64)
+        for start in range(0, len(found), step):
+            table += np.bincount(pairs(start, start + step), minlength=cells)
+        filled = np.flatnonzero(table)
+        counts = table[filled]
+    else:
+        filled, counts = np.unique(pairs(0, len(found)), return_counts=True)
+    return filled // width, filled % width, counts
+
+
+def _scores(found: np.ndarray, true: np.ndarray) -> tuple[float, float, float, float]:
+    rows, columns, counts = _overlaps(found, true)
+    total = len(found)
+    found_sizes, true_sizes = np.bincount(rows, counts), np.bincount(columns, counts)
+
+    # Python integers: products of pair counts overflow 64 bits on a photo.
+    both, in_found, in_true = (_pairs(sizes) for sizes in (counts, found_sizes, true_sizes))
+    every, disputed = total * (total - 1) // 2, in_found + in_true - 2 * both
+    room = every * (in_found + in_true) - 2 * in_found * in_true
+    ari = 2 * (every * both - in_found * in_true) / room if disputed else 1.0
+    rand = 1 - disputed / every if disputed else 1.0
+
+    found_size, true_size = found_sizes[rows], true_sizes[columns]
+    vi = np.sum(counts * (np.log2(found_size / counts) + np.log2(true_size / counts))) / total
+    best = np.zeros(len(true_sizes))
+    np.maximum.at(best, columns, counts / (found_size + true_size - counts))
+    return ari, rand, vi, np.sum(best * true_sizes) / total
+
+
+def _pairs(sizes: np.ndarray) -> int:
+    whole = sizes.astype(np.int64)
+    return int(np.sum(whole * (whole - 1) // 2))
