@@ -1,0 +1,73 @@
+"""Breathing k-means (Fritzke 2020): escape a local optimum by adding centers and removing others."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .lloyd import Cloud, Step, converge
+
+
+class Breath(NamedTuple):
+    """One cycle."""
+
+    added: np.ndarray  # the centers before, followed by the new ones
+    inhaled: Step  # those, after Lloyd
+    removed: np.ndarray  # indices of the centers in `inhaled` that were least missed
+    exhaled: Step  # the others, after Lloyd
+    best: Step  # the best so far; it is `exhaled` when this cycle helped
+
+
+def breathe(
+    cloud: Cloud,
+    start: Step,
+    random: np.random.Generator,
+    *,
+    depth: int = 5,
+    tol: float = 1e-3,
+    gain: float = 1e-4,
+    max_cycles: int = 60,
+    fixed: int = 0,
+) -> Iterator[Breath]:
+    """Yield cycles that each add and remove `depth` centers, one fewer after each that gains less than `gain`.
+
+    `tol` stops the Lloyd runs within a cycle. The first `fixed` centers are never moved or removed.
+    """
+    best = current = start
+    k = len(start.centers)
+    depth = min(depth, k - fixed, len(cloud.points) - k) if k > 1 else 0
+    for _ in range(max_cycles):
+        if depth <= 0 or best.inertia == 0:
+            return
+        errors, _ = cloud.survey(current.centers)
+        # A twin a hair's breadth away splits a cluster in a random direction.
+        nudge = 0.01 * np.sqrt(current.inertia / cloud.weights.sum())
+        parents = current.centers[np.argsort(-errors, kind="stable")[:depth]]
+        added = np.vstack([current.centers, parents + nudge * random.standard_normal(parents.shape)])
+        inhaled = converge(cloud, added, tol=tol, fixed=fixed)
+        removed = least_missed(cloud, inhaled.centers, depth, fixed)
+        current = converge(cloud, np.delete(inhaled.centers, removed, axis=0), tol=tol, fixed=fixed)
+        if current.inertia > best.inertia * (1 - gain):
+            depth -= 1
+        if current.inertia < best.inertia:
+            best = current
+        yield Breath(added, inhaled, removed, current, best)
+
+
+def least_missed(cloud: Cloud, centers: np.ndarray, count: int, fixed: int = 0) -> np.ndarray:
+    """The `count` centers, past the first `fixed`, whose removal costs least."""
+    _, losses = cloud.survey(centers)
+    removed: list[int] = []
+    spared: set[int] = set()
+    for center in (fixed + np.argsort(losses[fixed:], kind="stable")).tolist():
+        if center in spared:
+            continue
+        removed.append(center)
+        if len(removed) == count:
+            break
+        # Two close centers each look cheap only while the other stays.
+        if len(spared) + count < len(centers) - fixed:
+            distances = np.square(centers - centers[center]).sum(axis=1)
+            distances[center] = np.inf
+            spared.add(int(distances.argmin()))
+    return np.array(removed)
