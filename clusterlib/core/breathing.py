@@ -8,6 +8,9 @@ import numpy as np
 from .lloyd import Cloud, Step, converge
 
 
+_CLUSTERS_PER_TRY = 15
+
+
 class Breath(NamedTuple):
     """One cycle."""
 
@@ -36,19 +39,27 @@ def breathe(
     best = current = start
     k = len(start.centers)
     depth = min(depth, k - fixed, len(cloud.points) - k) if k > 1 else 0
+    # More clusters leave more places to be stuck in, so they get more tries.
+    tries = max(1, round(k / _CLUSTERS_PER_TRY))
+    failures = 0
     for _ in range(max_cycles):
-        if depth <= 0 or best.inertia == 0:
+        size = depth - failures // tries
+        if size <= 0 or best.inertia == 0:
             return
-        errors, _ = cloud.survey(current.centers)
+        errors, losses = cloud.survey(current.centers)
+        if current is best and losses[fixed:].min() > 3 * errors.max():
+            return  # the clusters are so far apart that no split could pay for a removal
+        if failures:
+            errors *= random.uniform(0.5, 1, k)  # try other clusters than last time
         # A twin a hair's breadth away splits a cluster in a random direction.
         nudge = 0.01 * np.sqrt(current.inertia / cloud.weights.sum())
-        parents = current.centers[np.argsort(-errors, kind="stable")[:depth]]
+        parents = current.centers[np.argsort(-errors, kind="stable")[:size]]
         added = np.vstack([current.centers, parents + nudge * random.standard_normal(parents.shape)])
         inhaled = converge(cloud, added, tol=tol, fixed=fixed)
-        removed = least_missed(cloud, inhaled.centers, depth, fixed)
+        removed = least_missed(cloud, inhaled.centers, size, fixed)
         current = converge(cloud, np.delete(inhaled.centers, removed, axis=0), tol=tol, fixed=fixed)
         if current.inertia > best.inertia * (1 - gain):
-            depth -= 1
+            failures += 1
         if current.inertia < best.inertia:
             best = current
         yield Breath(added, inhaled, removed, current, best)

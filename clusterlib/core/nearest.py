@@ -103,13 +103,6 @@ def _shortlist(
     return count
 
 
-@inline
-def _keep_nearer(best: np.ndarray, owner: np.ndarray, i: int, distance: float, center: int) -> None:
-    nearer = distance < best[i]
-    owner[i] = center if nearer else owner[i]
-    best[i] = distance if nearer else best[i]
-
-
 @kernel
 def search(
     planes: np.ndarray,
@@ -141,7 +134,9 @@ def search(
                 x, y, z = columns[0, center], columns[1, center], columns[2, center]
                 for i in range(BLOCK):
                     distance = (tile[0, i] - x) ** 2 + (tile[1, i] - y) ** 2 + (tile[2, i] - z) ** 2
-                    _keep_nearer(best, owner, i, distance, center)
+                    least, label = best[i], owner[i]
+                    owner[i] = center if distance < least else label
+                    best[i] = distance if distance < least else least
                 continue
             x = columns[0, center]
             for i in range(BLOCK):
@@ -155,7 +150,9 @@ def search(
                     loser = total[i] if total[i] > best[i] else best[i]
                     second[i] = loser if loser < second[i] else second[i]
             for i in range(BLOCK):
-                _keep_nearer(best, owner, i, total[i], center)
+                distance, least, label = total[i], best[i], owner[i]
+                owner[i] = center if distance < least else label
+                best[i] = distance if distance < least else least
         first, size = np.uint64(low), min(BLOCK, stop - low)
         for i in range(size):
             labels[first + np.uint64(i)] = owner[i]

@@ -35,7 +35,7 @@ _RECIPES = {
     "oklab": (_LMS, _OKLAB_AXES, 0.0, 0.0),
 }
 _SLOPE, _FLOOR = (29 / 6) ** 2 / 3, 4 / 29
-_BLOCK = 512
+_KERNEL_RECIPES = {space: [np.float32(part) for part in recipe] for space, recipe in _RECIPES.items()}
 
 
 def to_planes(colors: np.ndarray, space: str) -> np.ndarray:
@@ -45,20 +45,24 @@ def to_planes(colors: np.ndarray, space: str) -> np.ndarray:
     """
     rows = np.ascontiguousarray(colors).reshape(-1, colors.shape[-1]).view()
     planes = np.empty((3, len(rows)), np.float32)
-    if space == "rgb":
-        planes[:] = rows[:, :3].T
-        return planes.reshape(3, *colors.shape[:-1])
-    first, second, knee, offset = _RECIPES[space]
-    recipe = (first.astype(np.float32), second.astype(np.float32), np.float32(knee), np.float32(offset))
     if rows.dtype == np.uint8:
         rows.flags.writeable = False
-        map_spans(lambda start, stop: _convert(rows, start, stop, *recipe, planes), len(rows), 1 << 17)
+        flat, channels = rows.reshape(-1), rows.shape[1]
+
+        def convert(start: int, stop: int) -> None:
+            part = planes[0, start:stop], planes[1, start:stop], planes[2, start:stop]
+            _unpack(flat[start * channels : stop * channels], channels, space != "rgb", *part)
+            if space != "rgb":
+                _from_linear(*part, *_KERNEL_RECIPES[space])
+
+        map_spans(convert, len(rows), 1 << 16)
     else:
-        # Between levels the transfer curve is straight to within a hundredth of a level.
-        levels = np.clip(rows[:, :3].T, 0, 255).astype(np.float32, order="C")
-        below = np.minimum(levels.astype(np.uint8), 254)
-        planes[:] = _LINEAR[below] + (levels - below) * np.diff(_LINEAR)[below]
-        _from_linear(planes[0], planes[1], planes[2], *recipe)
+        planes[:] = rows[:, :3].T
+        if space != "rgb":
+            # Between levels the transfer curve is straight to within a hundredth of a level.
+            below = np.clip(planes, 0, 254).astype(np.intp)
+            planes[:] = _LINEAR[below] + (planes - below.astype(np.float32)) * np.diff(_LINEAR)[below]
+            _from_linear(planes[0], planes[1], planes[2], *_KERNEL_RECIPES[space])
     return planes.reshape(3, *colors.shape[:-1])
 
 
@@ -118,24 +122,19 @@ def _from_linear(
 
 
 @kernel
-def _convert(
-    rows: np.ndarray,
-    start: int,
-    stop: int,
-    first: np.ndarray,
-    second: np.ndarray,
-    knee: np.float32,
-    offset: np.float32,
-    planes: np.ndarray,
+def _unpack(
+    flat: np.ndarray, channels: int, linear: bool, red: np.ndarray, green: np.ndarray, blue: np.ndarray
 ) -> None:
-    for low in range(start, stop, _BLOCK):
-        high = min(low + _BLOCK, stop)
-        block, red, green, blue = (
-            rows[low:high],
-            planes[0, low:high],
-            planes[1, low:high],
-            planes[2, low:high],
-        )
-        for i in range(high - low):
-            red[i], green[i], blue[i] = _LINEAR[block[i, 0]], _LINEAR[block[i, 1]], _LINEAR[block[i, 2]]
-        _from_linear(red, green, blue, first, second, knee, offset)
+    # Each case has its own loop, because only a constant stride vectorizes.
+    if linear:
+        for i in range(len(red)):
+            at = np.uint64(channels * i)
+            red[i] = _LINEAR[flat[at]]
+            green[i] = _LINEAR[flat[at + np.uint64(1)]]
+            blue[i] = _LINEAR[flat[at + np.uint64(2)]]
+    elif channels == 3:
+        for i in range(len(red)):
+            red[i], green[i], blue[i] = flat[3 * i], flat[3 * i + 1], flat[3 * i + 2]
+    else:
+        for i in range(len(red)):
+            red[i], green[i], blue[i] = flat[4 * i], flat[4 * i + 1], flat[4 * i + 2]
