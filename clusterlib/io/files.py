@@ -16,12 +16,11 @@ def read_bytes(source: Source, limit: int) -> bytes:
         if isinstance(source, str | PathLike):
             if Path(source).stat().st_size > limit:
                 raise too_large
-            with Path(source).open("rb") as file:
-                data = file.read(limit + 1)
+            data = Path(source).read_bytes()
         elif hasattr(source, "read"):
             if source.seekable():
                 source.seek(0)
-            data = source.read(limit + 1)
+            data = source.read()
         else:
             data = source
     except OSError as error:

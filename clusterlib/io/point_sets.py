@@ -86,7 +86,7 @@ def _rings(rng: np.random.Generator, n: int) -> Made:
 
 
 def _evenly(rng: np.random.Generator, labels: np.ndarray) -> np.ndarray:
-    """A place from 0 to 1 along each group's curve, one in each equal stretch, so that no chance gap opens."""
+    """A place from 0 to 1 along each group's curve, one in each equal stretch, so that no gap opens."""
     rank = np.arange(len(labels)) - np.searchsorted(labels, labels)
     return (rank + rng.random(len(labels))) / np.bincount(labels)[labels]
 

@@ -1,0 +1,6 @@
+"""Tables as people save them, read into numbers and text."""
+
+from .load import TABLE_EXTENSIONS, load_table
+from .table import Selection, Table
+
+__all__ = ["TABLE_EXTENSIONS", "Selection", "Table", "load_table"]

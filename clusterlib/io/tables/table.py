@@ -1,0 +1,130 @@
+"""A loaded table, and the points chosen from it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ...core.checks import as_choice, as_points
+from ...core.errors import InputError
+
+_ID_WORDS = {"id", "idx", "index", "key", "rowid", "rownames", "uid", "zip", "zipcode", "code", "unnamed"}
+_ID_NAMES = {"#", "no", "nr", "row", "number", "sample", "subject", "case", "obs"}
+_LABEL_WORDS = {"label", "labels", "class", "cluster", "target", "group", "category", "species", "type"}
+_LABEL_NAMES = {"y", "gnd", "truth", "outcome", "kind", "digit", "sex", "gender", "year"}
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """`points` (m, d) from `columns`, the table's `rows` that they came from, and how many were `dropped`.
+
+    The table's own values are `points * scale + mean`.
+    """
+
+    points: np.ndarray
+    columns: list[str]
+    rows: np.ndarray
+    dropped: int
+    mean: np.ndarray
+    scale: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`values` (n, d) of every numeric column, NaN where a cell is missing, and those `columns`' names.
+
+    `frame` holds all columns in file order, text included. `notes` says what was skipped. `sheet` is the
+    worksheet or variable that was read, one of `sheets`.
+    """
+
+    values: np.ndarray
+    columns: list[str]
+    frame: pd.DataFrame
+    notes: list[str]
+    sheet: str | None
+    sheets: list[str]
+
+    @property
+    def text(self) -> pd.DataFrame:
+        """The columns that are not numeric."""
+        return self.frame.drop(columns=self.columns)
+
+    @cached_property
+    def set_aside(self) -> dict[str, str]:
+        """Numeric columns that are not measurements, each with why: "id", "label", "constant" or "sparse"."""
+        roles = {name: role for at, name in enumerate(self.columns) if (role := self._role(at))}
+        for kept in ("", "constant", "sparse", "label", "id"):  # something must be left to cluster
+            roles = {name: role for name, role in roles.items() if role != kept}
+            if len(roles) < len(self.columns):
+                break
+        return roles
+
+    @property
+    def measurements(self) -> list[str]:
+        """The columns that are clustered by default."""
+        return [name for name in self.columns if name not in self.set_aside]
+
+    def select(self, columns: Sequence[str] | None = None, *, standardize: bool = False) -> Selection:
+        """The rows that are complete in `columns`. `standardize` gives each mean 0 and deviation 1."""
+        places = {name: at for at, name in enumerate(self.columns)}
+        names = self.measurements if columns is None else [as_choice(c, "A column", places) for c in columns]
+        if not names:
+            raise InputError("Choose at least one column.")
+        values = self.values[:, [places[name] for name in names]]
+        rows = np.flatnonzero(~np.isnan(values).any(axis=1))
+        if not len(rows):
+            raise InputError("No row has a number in every chosen column. Choose fewer columns.")
+        points = as_points(values[rows], "The table")
+        mean, scale = np.zeros(len(names)), np.ones(len(names))
+        if standardize:
+            mean, scale = points.mean(axis=0), np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), 1)
+            points = (points - mean) / scale
+        return Selection(points, names, rows, len(values) - len(rows), mean, scale)
+
+    def with_clusters(self, selection: Selection, labels: ArrayLike) -> pd.DataFrame:
+        """Every row and column in place, and then `labels`, which are empty for the dropped rows."""
+        if np.shape(labels) != selection.rows.shape:
+            raise InputError(f"labels must hold one number for each of the {len(selection.rows):,} points.")
+        name = "cluster"
+        while name in self.frame:
+            name = "new " + name
+        return self.frame.assign(**{name: pd.Series(labels, selection.rows, "Int64")})
+
+    def _role(self, at: int) -> str:
+        name, column = self.columns[at], self.values[:, at]
+        values = column[~np.isnan(column)]
+        if 2 * len(values) < len(column):
+            return "sparse"
+        if values.min() == values.max():
+            return "constant"
+        if (values != np.rint(values)).any():
+            return ""
+        words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+        whole_name, unnamed = " ".join(words), bool(re.fullmatch(r"column \d+", name))
+        distinct = len(pd.unique(values))
+        counts_rows = (np.diff(values) == 1).all() and values[0] in (0, 1)
+        if (
+            _ID_WORDS.intersection(words)
+            or (whole_name in _ID_NAMES and distinct == len(values))
+            or (counts_rows and at == 0 and whole_name != "x" and len(self.columns) > 2)
+            or (counts_rows and len(values) >= 20 and whole_name not in ("x", "y"))
+        ):
+            return "id"
+        few = distinct <= 100 and 3 * distinct <= len(values)
+        if whole_name in _LABEL_WORDS or (few and _LABEL_WORDS.intersection(words)):
+            return "label"
+        # Beside x, y is a coordinate. Files with no header keep their class first or last.
+        named = whole_name in _LABEL_NAMES and not (whole_name == "y" and "x" in map(str.lower, self.columns))
+        outermost = unnamed and len(self.columns) > 2 and at in (0, len(self.columns) - 1)
+        numbered = values.min() in (-1, 0, 1) and np.ptp(values) <= distinct
+        return (
+            "label" if few and (named or (outermost and numbered and self._stands_out(at, distinct))) else ""
+        )
+
+    def _stands_out(self, at: int, distinct: int) -> bool:
+        """Whether the neighboring column has many more values, as ratings beside ratings do not."""
+        return len(pd.unique(self.values[:, 1 if at == 0 else at - 1])) > 2 * distinct

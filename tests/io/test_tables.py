@@ -1,0 +1,267 @@
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import scipy.io
+
+from clusterlib import InputError, load_table
+from clusterlib.io.tables import layout, workbook
+
+NAN = np.nan
+CLEAN = "name,height,mass\nAnn,1.62,5512.5\nBob,1.8,8100\nCy,1.75,-7000.25\nDi,1.55,4900\n"
+VALUES = [[1.62, 5512.5], [1.8, 8100], [1.75, -7000.25], [1.55, 4900]]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+def load(text, **options):
+    return load_table(io.BytesIO(text if isinstance(text, bytes) else text.encode()), **options)
+
+
+def xlsx(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+ROWS = [
+    ["name", "height", "mass"],
+    *([n, *v] for n, v in zip(["Ann", "Bob", "Cy", "Di"], VALUES, strict=True)),
+]
+SAME = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "spaces": CLEAN.replace(",", "   "),
+    "several tabs": CLEAN.replace(",", "\t").replace("Cy\t", "Cy\t\t"),
+    "space after comma": CLEAN.replace(",", ", "),
+    "quoted after space": CLEAN.replace("Bob,1.8,", '"Bob", "1.8", '),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": GERMAN,
+    "decimal commas and spaces": GERMAN.replace(";", " "),
+    "thousands points": GERMAN.replace("5512", "5.512").replace("8100", "8.100"),
+    "thousands spaces": GERMAN.replace("5512", "5\u00a0512").replace("8100", "8\u202f100"),
+    "thousands commas": CLEAN.replace("5512.5", '"5,512.5"').replace("8100", '"8,100"'),
+    "currency": CLEAN.replace("5512.5", "$5512.5").replace("8100", "8100 €"),
+    "percent": CLEAN.replace("1.75", "175%"),
+    "typographic minus": CLEAN.replace("-", "−"),
+    "accounting": CLEAN.replace("-7000.25", "(7000.25)"),
+    "windows": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 with no mark": CLEAN.encode("utf-16-le"),
+    "title": "Survey of 2024\n\n" + CLEAN,
+    "padded title": "Survey,,\n,,\n" + CLEAN,
+    "export details": "Exported by,Ann\nRows,4\nRate,100\n" + CLEAN,
+    "comments": "# made by hand, with care\n# twice\n" + CLEAN,
+    "header in a comment": "# " + CLEAN.replace(",", " "),
+    "stated separator": "sep=;\n" + GERMAN,
+    "groups": ",Body,\n" + CLEAN,
+    "units": f"{HEADER}\n,m,kg\n{BODY}",
+    "dashes for units": f"{HEADER}\n,-,-\n{BODY}",
+    "blank rows": CLEAN.replace("Cy", "\n  \n,,\nCy") + ",,\n\n",
+    "repeated header": CLEAN.replace("Cy", HEADER + "\nCy"),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator in rows": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "totals": CLEAN + "Total,6.72,11512.25\n",
+    "footnote": CLEAN + "\nSource: a survey\n",
+    "xlsx": xlsx(data=ROWS),
+    "xlsx off the corner": xlsx(notes=[["Made in", 2024]], data=[["Title"], [], *([None, *r] for r in ROWS)]),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_a_table_reads_the_same_however_it_was_saved(name):
+    table = load(SAME[name])
+    assert table.columns == ["height", "mass"]
+    assert table.values.tolist() == VALUES
+    assert table.values.dtype == np.float64
+    assert table.text.to_dict("list") == {"name": ["Ann", "Bob", "Cy", "Di"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "values"),
+    [
+        ("1,2\n3,4\n5,6", ["column 1", "column 2"], [[1, 2], [3, 4], [5, 6]]),
+        ("0,1\n2,3", ["column 1", "column 2"], [[0, 1], [2, 3]]),
+        ("  1.5e0  2\n -3  4\n", ["column 1", "column 2"], [[1.5, 2], [-3, 4]]),
+        ("5.1,3.5,setosa\n4.9,3,setosa", ["column 1", "column 2"], [[5.1, 3.5], [4.9, 3]]),
+        ("1,,3\n4,5,6\n7,8,9", ["column 1", "column 2", "column 3"], [[1, NAN, 3], [4, 5, 6], [7, 8, 9]]),
+        ("1;2,5\n3;4", ["column 1", "column 2"], [[1, 2.5], [3, 4]]),
+        ("7", ["column 1"], [[7]]),
+        ("x,y\n1,2", ["x", "y"], [[1, 2]]),
+        ("x\n1.5\n2", ["x"], [[1.5], [2]]),
+        ("x\n1,5\n2,25\n3", ["x"], [[1.5], [2.25], [3]]),
+        ("0,1\n0.5,1.5\n2.5,3.5", ["0", "1"], [[0.5, 1.5], [2.5, 3.5]]),
+        (",0,1\n0,5,6\n1,7,8", ["column 1", "0", "1"], [[0, 5, 6], [1, 7, 8]]),
+        ("country,2019,2020\nChad,1.5,2\nPeru,3,4", ["2019", "2020"], [[1.5, 2], [3, 4]]),
+        ("id,400,410\n7,0.5,2\n8,3,4", ["id", "400", "410"], [[7, 0.5, 2], [8, 3, 4]]),
+        ('"x" "y"\n"a b" 1 2\n"c" 3 4', ["x", "y"], [[1, 2], [3, 4]]),
+        ("x,x,\n1,2,3", ["x", "x (2)", "column 3"], [[1, 2, 3]]),
+        (
+            "x,y\n1,NA\n#DIV/0!,2\ninf,-\n3\n4,5",
+            ["x", "y"],
+            [[1, NAN], [NAN, 2], [NAN, NAN], [3, NAN], [4, 5]],
+        ),
+        ('n,x\n"a\nb",1\nc,2', ["x"], [[1], [2]]),
+        ("n,x\nAnn,1\nBob,about 2\nCy,3\nDi,", ["x"], [[1], [NAN], [3], [NAN]]),
+        ("x,y\n1.234,2.345\n3.456,4.567", ["x", "y"], [[1.234, 2.345], [3.456, 4.567]]),
+        ("x;y\n1.234;2,5\n987;3", ["x", "y"], [[1234, 2.5], [987, 3]]),
+        ("x;y\n1,234;2,5\n987;3", ["x", "y"], [[1.234, 2.5], [987, 3]]),
+        ("when,x\n31 Jan 2024,1\n01.02.2024,2", ["x"], [[1], [2]]),
+        (xlsx(a=[["x", "y"], [1.625, "2,5"], [3, "3,5"]]), ["x", "y"], [[1.625, 2.5], [3, 3.5]]),
+    ],
+)
+def test_headers_gaps_and_spellings(text, columns, values):
+    table = load(text)
+    assert table.columns == columns
+    np.testing.assert_array_equal(table.values, values)
+
+
+@pytest.mark.parametrize("name", ["né", "Größe", "Soë Güfé-Roçbérä", "µm °C"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_text_survives_its_encoding(encoding, name):
+    assert load(("x;kind\n" + f"1,5;{name}\n" * 99).encode(encoding)).text.kind[0] == name
+
+
+def test_other_code_pages_are_named_and_accents_are_composed():
+    assert load("вес;y\n1;2".encode("cp1251"), encoding="cp1251").columns == ["вес", "y"]
+    assert load("x,kind\n1,ne\u0301\n2,né").text.kind.nunique() == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"", "empty"),
+        ("x,y\n", "No column of numbers"),
+        ("a,b\nc,d", "No column of numbers"),
+        ("x;y\n1.234;5\n987;6", "could be 1234 or 1.234|could be 1.234 or 1234"),
+        ('x,y\n"1,234",5\n987,6', "decimal mark"),
+        ("x,y\n1,5,2,5\n3,5,4,5", "names 2 columns"),
+        ("n,x\na,1\nb,2\nLee, Ann,3\nc,4\nd,5", "Line 4 has 3 values"),
+        ("x y z\n1 2 3\n4 6\n7 8 9\n1 2 3\n1 2 3", "Line 3 has 2 values"),
+        ('x,n\n1,a\n2,b\n3,c\n4,"d\n5,e\n6,f\n7,g', "Line 5 opens a quote"),
+        (b"\xd0\xcf\x11\xe0" + bytes(99), r"\.xls"),
+        (xlsx(data=ROWS)[:-99], "damaged"),
+        (xlsx(data=[]), "No column of numbers"),
+    ],
+)
+def test_unusable_tables_name_the_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        load(text)
+
+
+def test_options_settle_what_a_file_leaves_open():
+    assert load("x;y\n1.234;5", decimal=",").values.tolist() == [[1234, 5]]
+    assert load("x;y\n1.234;5", decimal=".").values.tolist() == [[1.234, 5]]
+    assert load("10,20\n1,2", header=True).columns == ["10", "20"]
+    assert load("0,1\n0.5,1.5", header=False).values.tolist() == [[0, 1], [0.5, 1.5]]
+    table = load(xlsx(first=ROWS, second=[["z"], [1], [2]]), sheet="second")
+    assert (table.columns, table.sheet, table.sheets) == (["z"], "second", ["first", "second"])
+
+
+def test_what_was_skipped_is_reported():
+    notes = load("Title\n\n" + CLEAN.replace("1.8", "tall") + "Total,1,2\n").notes
+    assert len(notes) == 3
+    assert '"tall" in row 2' in notes[2]
+
+
+def test_limits(monkeypatch):
+    monkeypatch.setattr(layout, "MAX_CELLS", 1000)
+    for separator in ", ":
+        with pytest.raises(InputError, match="1,000 cells"):
+            load(f"1{separator}2\n" * 600)
+    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 100)
+    with pytest.raises(InputError, match="unpacks"):
+        load(xlsx(data=ROWS))
+
+
+def test_arrays(tmp_path):
+    matrix = np.array(VALUES)
+    np.save(tmp_path / "a.npy", matrix)
+    assert load_table(tmp_path / "a.npy").values.tolist() == VALUES
+    np.save(tmp_path / "a.npy", np.zeros((2, 2, 2)))
+    with pytest.raises(InputError, match="shape"):
+        load_table(tmp_path / "a.npy")
+    scipy.io.savemat(
+        tmp_path / "a.mat", {"k": 2, "X": np.tile(matrix, (2, 1)), "y": [1, 2] * 4, "C": np.eye(2)}
+    )
+    table = load_table(tmp_path / "a.mat")
+    assert (table.columns, table.measurements, table.sheets) == (
+        ["X 1", "X 2", "y"],
+        ["X 1", "X 2"],
+        ["X", "C"],
+    )
+    assert load_table(tmp_path / "a.mat", sheet="C").values.tolist() == [[1, 0], [0, 1]]
+
+
+def test_ids_and_labels_are_not_clustered_by_default():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "CustomerID": rng.permutation(30) + 500,
+            "x": rng.integers(0, 5, 30),
+            "y": rng.integers(0, 5, 30),
+            "width": rng.random(30),
+            "Label": rng.integers(0, 3, 30),
+            "version": 2,
+            "rare": [1.5, 2.5] + [NAN] * 28,
+        }
+    )
+    assert load(frame.to_csv()).set_aside == {
+        "column 1": "id",
+        "CustomerID": "id",
+        "Label": "label",
+        "version": "constant",
+        "rare": "sparse",
+    }
+    bare = frame[["width", "CustomerID", "Label"]].to_csv(header=False, index=False)
+    assert load(bare).set_aside == {"column 3": "label"}
+    assert load("id\n1\n2\n3").measurements == ["id"]
+
+
+def test_select_drops_only_rows_that_lack_a_chosen_column_and_keeps_all_in_the_download():
+    table = load("code,a,b,cluster\n007,1,,u\n008,,5,v\n009,3,6,w\n")
+    assert table.select(["a", "b"]).dropped == 2
+    chosen = table.select(["a"], standardize=True)
+    assert (chosen.points.tolist(), chosen.rows.tolist(), chosen.dropped) == ([[-1], [1]], [0, 2], 1)
+    assert table.with_clusters(chosen, [1, 0]).to_csv(index=False).split("\n")[:4] == [
+        "code,a,b,cluster,new cluster",
+        "007,1,,u,1",
+        "008,,5,v,",
+        "009,3,6,w,0",
+    ]
+
+
+def test_random_tables_round_trip():
+    rng = np.random.default_rng(1)
+    for _ in range(60):
+        rows, width = rng.choice([4, 30, 400]), rng.integers(2, 6)
+        values = rng.normal(size=(rows, width)) * 10.0 ** rng.integers(-6, 9, width)
+        values[rng.integers(rows), rng.integers(width)] = NAN
+        separator, decimal = [",.", ";,", "\t,", "\t.", " .", ";."][rng.integers(6)]
+        text = (
+            pd.DataFrame(values)
+            .add_prefix("v")
+            .to_csv(sep=separator, decimal=decimal, index=False, header=rng.random() < 0.5, na_rep="NA")
+        )
+        np.testing.assert_array_equal(load(text).values, values)
+
+
+def test_any_text_gives_a_table_or_a_message():
+    rng = np.random.default_rng(2)
+    pieces = [*'1,,;\t \n\n\n"#-é', "2.5", "1,234", "x", "NA", "Total", "# ", "sep=", "1e999"]
+    for _ in range(500):
+        try:
+            table = load("".join(rng.choice(pieces, rng.integers(1, 25))))
+        except InputError:
+            continue
+        assert table.values.shape == (len(table.frame), len(table.columns))
+        assert table.measurements
