@@ -25,7 +25,9 @@ _HEAD_CHARACTERS = 2_000_000
 def read_text(data: bytes, header: bool | None, encoding: str | None) -> Grid:
     """The cells of a text file."""
     allowed = [encoding] if encoding else _ENCODINGS
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=1).best()
+    readings = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=1)
+    # Best first, but its ranking mistakes a lone "€" or "−" in UTF-8 for noise.
+    decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if encoding and decoded is None:
         raise InputError(f"The file is not in the encoding {encoding!r}. Choose another.")
     text = str(decoded or "").lstrip("\ufeff").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
