@@ -13,6 +13,7 @@ _EPSILON = np.finfo(np.float64).eps
 # Products of the data square its condition number: below this share of the first, a variance has lost
 # half of its digits.
 _RESOLVED = 1e-8
+_BLOCK = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,15 +91,15 @@ def pca(
     most = min(count, width)
     wanted = most if n_components is None else as_integer(n_components, "n_components", 1, most)
 
-    centered, mean, scale, squares = _center(points, standardize)
+    centered, mean, scale = _center(points, standardize)
     progress(0.1)
     # Centering uses up one direction, so n rows span at most n - 1.
-    energies, axes = _decompose(centered, min(wanted, count - 1), progress)
+    energies, axes, total = _decompose(centered, min(wanted, count - 1), progress)
     variances = np.zeros(wanted)
     variances[: len(energies)] = energies / (count - 1)
     components = _fix_signs(_complete(axes, wanted))
     progress(1.0)
-    return PCA(components, variances, float(squares.sum() / (count - 1)), mean, scale)
+    return PCA(components, variances, total / (count - 1), mean, scale)
 
 
 def _as_rows(values: ArrayLike, name: str, width: int) -> tuple[np.ndarray, bool]:
@@ -108,50 +109,64 @@ def _as_rows(values: ArrayLike, name: str, width: int) -> tuple[np.ndarray, bool
     return (rows.T if single else rows), single
 
 
-def _center(points: np.ndarray, standardize: bool) -> tuple[np.ndarray, ...]:
-    """The centered and scaled copy, the mean, the scale, and each column's sum of squares."""
+def _center(points: np.ndarray, standardize: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The centered and scaled copy, the mean, and the scale."""
     # Measured from the first row, a constant column is exactly zero and a large offset costs no digits.
     centered = points - points[0]
-    shift = centered.mean(axis=0)
+    shift = np.einsum("ij->j", centered) / len(points)
     centered -= shift
     mean, scale = points[0] + shift, np.ones(len(shift))
-    squares = np.einsum("ij,ij->j", centered, centered)
     if standardize:
-        deviation = np.sqrt(squares / (len(points) - 1))
+        deviation = np.sqrt(np.einsum("ij,ij->j", centered, centered) / (len(points) - 1))
         # A column that varies only by rounding must not be blown up into a feature.
         varies = deviation > 4 * _EPSILON * np.abs(mean)
         scale[varies] = deviation[varies]
         centered *= varies / scale
-        squares *= varies / scale**2
-    return centered, mean, scale, squares
+    return centered, mean, scale
 
 
-def _decompose(centered: np.ndarray, count: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-    """Sums of squares along the `count` strongest axes, and those axes. Empty directions are left out."""
+def _decompose(centered: np.ndarray, count: int, progress: Progress) -> tuple[np.ndarray, np.ndarray, float]:
+    """Sums of squares along the `count` strongest axes, those axes, and the sum along all.
+
+    Directions that hold no variance are left out.
+    """
     tall = len(centered) >= centered.shape[1]
-    products = centered.T @ centered if tall else centered @ centered.T
-    progress(0.5)
-    energies, vectors = _strongest(products, count)
+    size = min(centered.shape)
+    solve = _few_eigenpairs if size > 200 and count < size / 5 else _all_eigenpairs
+    values, columns, total = solve(centered if tall else centered.T, count, progress)
+    energies, vectors = values[::-1][:count], np.ascontiguousarray(columns.T[::-1][:count])
     progress(0.8)
     if len(energies) == count and energies[-1] > _RESOLVED * energies[0] > 0:
-        return energies, vectors if tall else (vectors / np.sqrt(energies)[:, None]) @ centered
+        return energies, (vectors if tall else (vectors / np.sqrt(energies)[:, None]) @ centered), total
     _, lengths, axes = np.linalg.svd(np.linalg.qr(centered, "r") if tall else centered, full_matrices=False)
     rank = np.count_nonzero(lengths[:count] > lengths[0] * _EPSILON * 8 * np.sqrt(max(centered.shape)))
-    return lengths[:rank] ** 2, axes[:rank]
+    return lengths[:rank] ** 2, axes[:rank], total
 
 
-def _strongest(products: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The `count` largest eigenvalues of a symmetric matrix, and their eigenvectors as rows."""
-    size = len(products)
-    if size > 200 and count < size / 5:
-        from scipy.linalg import eigh  # slow to import, and only pays for a small part of a large spectrum
+def _all_eigenpairs(tall: np.ndarray, count: int, progress: Progress) -> tuple[np.ndarray, np.ndarray, float]:
+    """The eigenvalues of `tall.T @ tall`, rising, their vectors as columns, and the trace."""
+    products = tall.T @ tall
+    progress(0.4)
+    values, columns = np.linalg.eigh(products)
+    return values, columns, float(products.trace())
 
-        values, vectors = eigh(
-            products.T, subset_by_index=(size - count, size - 1), overwrite_a=True, check_finite=False
-        )
-    else:
-        values, vectors = np.linalg.eigh(products)
-    return values[::-1][:count], np.ascontiguousarray(vectors.T[::-1][:count])
+
+def _few_eigenpairs(tall: np.ndarray, count: int, progress: Progress) -> tuple[np.ndarray, np.ndarray, float]:
+    """Like `_all_eigenpairs`, for the `count` largest only."""
+    from scipy.linalg import blas, eigh  # slow to import
+
+    # SciPy multiplies too: it has its own BLAS threads, and NumPy's would spin against them during eigh.
+    size = tall.shape[1]
+    products = np.zeros((size, size), order="F")
+    for start in range(0, len(tall), _BLOCK):  # in blocks, because SciPy holds the GIL
+        block = tall[start : start + _BLOCK]
+        rows_first = block.flags.c_contiguous
+        blas.dsyrk(1.0, block.T if rows_first else block, 1.0, products, not rows_first, 1, overwrite_c=True)
+        progress(0.1 + 0.4 * start / len(tall))
+    total = float(products.trace())
+    wanted = (size - count, size - 1)
+    values, columns = eigh(products, subset_by_index=wanted, overwrite_a=True, check_finite=False)
+    return values, columns, total
 
 
 def _complete(axes: np.ndarray, count: int) -> np.ndarray:

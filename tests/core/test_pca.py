@@ -40,7 +40,7 @@ def test_agrees_with_scikit_learn(count, width, rank):
     assert_allclose(fit.reconstruct(fit.project(data)), data, atol=1e-8)
 
 
-@pytest.mark.parametrize("shape", [(400, 250), (250, 400)])
+@pytest.mark.parametrize("shape", [(2100, 210), (210, 2100)])
 def test_a_few_components_are_a_slice_of_all(shape):
     data = cloud(*shape)
     few, sliced = cl.pca(data, 10), cl.pca(data).first(10)
