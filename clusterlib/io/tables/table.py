@@ -1,6 +1,7 @@
 """A loaded table, and the points chosen from it."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ...core.checks import as_choice, as_points
 from ...core.errors import InputError
+from .numbers import kind_of
 
 _ID_WORDS = {"id", "idx", "index", "key", "rowid", "rownames", "uid", "zip", "zipcode", "code", "unnamed"}
 _ID_NAMES = {"#", "no", "nr", "row", "number", "sample", "subject", "case", "obs"}
@@ -68,6 +70,36 @@ class Table:
         """The columns that are clustered by default."""
         return [name for name in self.columns if name not in self.set_aside]
 
+    @cached_property
+    def scales_differ(self) -> bool:
+        """Whether one measurement spreads so much wider than another that it would decide the clusters."""
+        spreads = [
+            np.nanstd(self.values[:, at]) for at, c in enumerate(self.columns) if c not in self.set_aside
+        ]
+        return bool(max(spreads) > 3 * min(spreads))
+
+    @cached_property
+    def label_columns(self) -> list[str]:
+        """The columns whose few, repeated values could be known classes, likeliest first."""
+        counts = {name: self.frame[name].nunique() for name in self.name_columns}
+        found = [name for name, count in counts.items() if 1 < count <= min(500, len(self.frame) / 2)]
+        return sorted(found, key=lambda name: not _LABEL_WORDS.intersection(_words(name)))
+
+    @property
+    def name_columns(self) -> list[str]:
+        """The columns that describe a row without measuring it: text, ids and labels."""
+        numeric = set(self.columns)
+        return [c for c in self.frame if c not in numeric or self.set_aside.get(c) in ("id", "label")]
+
+    def classes(self, column: str) -> np.ndarray:
+        """A number for each row's value in `column`, whatever its letter case; -1 where it is missing."""
+        codes, values = pd.factorize(self.frame[as_choice(column, "column", list(self.frame))])
+        spellings = [unicodedata.normalize("NFKC", str(value)).casefold() for value in values]
+        merged, _ = pd.factorize(
+            np.array([None if s != "none" and kind_of(s) == "missing" else s for s in spellings], object)
+        )
+        return np.append(merged, -1)[codes]
+
     def select(self, columns: Sequence[str] | None = None, *, standardize: bool = False) -> Selection:
         """The rows that are complete in `columns`. `standardize` gives each mean 0 and deviation 1."""
         places = {name: at for at, name in enumerate(self.columns)}
@@ -103,7 +135,7 @@ class Table:
             return "constant"
         if (values != np.rint(values)).any():
             return ""
-        words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+        words = _words(name)
         whole_name, unnamed = " ".join(words), bool(re.fullmatch(r"column \d+", name))
         distinct = len(pd.unique(values))
         counts_rows = (np.diff(values) == 1).all() and values[0] in (0, 1)
@@ -128,3 +160,7 @@ class Table:
     def _stands_out(self, at: int, distinct: int) -> bool:
         """Whether the neighboring column has many more values, as ratings beside ratings do not."""
         return len(pd.unique(self.values[:, 1 if at == 0 else at - 1])) > 2 * distinct
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

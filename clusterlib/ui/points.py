@@ -1,0 +1,199 @@
+"""The one chosen set of points, generated or uploaded, which follows the visitor from page to page."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from ..core.plane import Plane, fit_plane, sample_rows
+from ..core.scores import compare_labels
+from ..io.export import csv_bytes
+from ..io.point_sets import POINT_SETS, point_set
+from ..io.tables import AmbiguousDecimal, Selection, Table
+from . import controls, layout
+from .runner import Job
+from .table_input import choose_columns, choose_labels, choose_reading, first_reading
+from .text import note
+from .uploads import Upload, dismiss_error, uploader
+
+_UPLOAD = "upload"
+_SIZES = (30, 60, 150, 300, 600, 1500, 3000, 10_000, 100_000)
+_USUAL_SIZE = 600
+
+
+@dataclass(frozen=True, eq=False)
+class PointData:
+    """`source` gives `points` (n, d); pass it to other jobs. `sample` is a key of `POINT_SETS`, or None."""
+
+    source: Job[np.ndarray]
+    points: np.ndarray
+    columns: list[str]
+    plane: Plane
+    stem: str  # the start of its downloads' names
+    k: int  # a fitting number of clusters
+    truth: np.ndarray | None  # each point's known class, -1 if it has none
+    with_clusters: Callable[[np.ndarray], pd.DataFrame]
+    sample: str | None = None
+    names: tuple[str, ...] = ()  # of the points that are shown
+    selection: Selection | None = None
+
+    @cached_property
+    def shown(self) -> np.ndarray:
+        """The indices of the points to draw."""
+        return sample_rows(len(self.points))
+
+    @cached_property
+    def xy(self) -> np.ndarray:
+        """Their places on the plane."""
+        return self.plane.project(self.points[self.shown])
+
+    @property
+    def caption(self) -> str:
+        """How many points there are, and how the picture differs from them. Plain text."""
+        count, width = self.points.shape
+        parts = [f"{count:,} points"]
+        if len(self.shown) < count:
+            parts.append(f"a random {len(self.shown):,} are drawn, all are clustered")
+        if not self.plane.exact:
+            parts.append(f"clustered in {width:,} dimensions, drawn on the first two principal components")
+        return " · ".join(parts)
+
+    def agreement(self, labels: np.ndarray) -> float | None:
+        """The adjusted Rand index of a label for each point against the known classes, if there are any."""
+        if self.truth is None or self.truth.max() < 0:
+            return None
+        return compare_labels(labels, self.truth, where=self.truth >= 0).ari
+
+    def in_own_units(self, points: np.ndarray) -> pd.DataFrame:
+        """Centers or modes as a table, with any standardizing undone."""
+        values = points * self.selection.scale + self.selection.mean if self.selection else points
+        return pd.DataFrame(values, columns=self.columns)
+
+
+def choose_points(default: str = "blobs") -> PointData:
+    """Draw the data menu and uploader in the sidebar. `default` shows until the visitor chooses."""
+    state = st.session_state
+
+    def remember(name: str) -> None:
+        state.chosen_points = st.query_params["points"] = name
+
+    def accept(uploads: list[Upload]) -> None:
+        with suppress(AmbiguousDecimal):  # the visitor is asked, below
+            first_reading(uploads[0]).result()
+        remember(_UPLOAD)
+
+    def pick() -> None:
+        remember(state.points_menu)
+        dismiss_error("table")
+
+    with st.sidebar:
+        menu = st.container()
+        uploads = uploader(
+            "Upload a table",
+            key="table",
+            help="CSV, TSV, text, .xlsx, .npy or .mat. It stays in memory and only you see it.",
+            check=accept,
+        )
+    options = {_UPLOAD: f"{uploads[0].name} (yours)"} if uploads else {}
+    options |= {name: recipe.title for name, recipe in POINT_SETS.items()}
+    # The URL comes first, so that a link from another page can name a set.
+    chosen = st.query_params.get("points", state.get("chosen_points"))
+    if chosen in options:
+        state.chosen_points = chosen
+        if st.query_params.get("points") != chosen:
+            remember(chosen)
+    state.points_menu = name = chosen if chosen in options else default
+    with menu:
+        st.selectbox(
+            "Data",
+            list(options),
+            format_func=options.__getitem__,
+            key="points_menu",
+            on_change=pick,
+            filter_mode=None,
+            help="A generated set or your table. It follows you to the other pages that cluster points.",
+        )
+        if chosen == _UPLOAD != name:
+            note("This link was made with an uploaded table. Upload it to see the same result.")
+        return _from_table(uploads[0]) if name == _UPLOAD else _generated(name)
+
+
+def download_table(data: PointData, labels: np.ndarray, *, primary: bool = True) -> None:
+    """A button for the data with a cluster column, every row in place. `labels` has one for each point."""
+    layout.download(
+        "Table with clusters",
+        lambda: csv_bytes(data.with_clusters(labels)),
+        f"{data.stem}-clusters.csv",
+        primary=primary,
+        help="Every row and column as CSV, and a cluster column, counted from 0.",
+    )
+
+
+def _generated(name: str) -> PointData:
+    left, right = st.columns(2)
+    with left:
+        sizes = {size: f"{size:,}" for size in _SIZES}
+        count = controls.choice(
+            "Points",
+            sizes,
+            default=_USUAL_SIZE,
+            key="n",
+            help="How many to generate.",
+            persist_state="session",
+        )
+    with right:
+        seed = controls.number(
+            "Variant",
+            0,
+            999_999,
+            0,
+            key="variant",
+            help="Another draw of the same shape.",
+            persist_state="session",
+        )
+    job = Job("data", point_set, name, n=count, seed=seed)
+    made, columns = job.result(), ["x", "y"]
+
+    def with_clusters(labels: np.ndarray) -> pd.DataFrame:
+        known = {} if made.labels is None else {"label": made.labels}
+        return pd.DataFrame(made.points, columns=columns).assign(**known, cluster=labels)
+
+    plane, k = fit_plane(made.points, columns), POINT_SETS[name].k
+    return PointData(
+        job.field("points"), made.points, columns, plane, name, k, made.labels, with_clusters, name
+    )
+
+
+def _from_table(upload: Upload) -> PointData:
+    reading = choose_reading(upload)
+    table: Table = reading.result()
+    choosing, standardized = choose_columns(reading)
+    selection = choosing.result()
+    label_column, name_column = choose_labels(reading)
+
+    truth, k, names = None, 3, ()
+    if label_column is not None:
+        truth = Job("truth", Table.classes, reading, label_column).result()[selection.rows]
+        k = max(2, int(truth.max()) + 1)
+    if name_column is not None:
+        shown = table.frame[name_column].iloc[selection.rows[sample_rows(len(selection.rows))]]
+        names = tuple(shown.astype("str").fillna("").str[:80])
+    source = choosing.field("points")
+    axes = [f"{column} (standardized)" if standardized else column for column in selection.columns]
+    return PointData(
+        source,
+        selection.points,
+        selection.columns,
+        Job("plane", fit_plane, source, axes).result(),
+        PurePosixPath(upload.name).stem,
+        min(k, len(selection.points)),
+        truth,
+        lambda labels: table.with_clusters(selection, labels),
+        names=names,
+        selection=selection,
+    )
