@@ -1,0 +1,94 @@
+"""Merging in linear memory: a nearest-neighbor chain (Murtagh 1983) over the k-d tree."""
+
+import numpy as np
+
+from ..jit import kernel
+from ..progress import Progress
+from .search import CENTERS, Members, Tree, build_tree, cheapest, move
+
+# The kernel returns after about this many nanoseconds, so that progress can be reported.
+_SLICE = 50_000_000
+
+
+def merge_by_chain(
+    members: Members, rule: int, leave: int, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs and costs of merges, until `leave` clusters are left. Updates `members`.
+
+    The rule CENTERS gives Ward's tree. The others price a pair from all its members, which pays while
+    clusters are small, so they stop early once a distance matrix would be quicker.
+    """
+    count = len(members.points)
+    pairs, costs, done = np.empty((count - leave, 2), np.int64), np.empty(count - leave), 0
+    # Centers near zero keep their precision when the data sits at a large offset.
+    centers = members.points - np.median(members.points[:: 1 + count // 256], axis=0)
+    names = np.arange(count)
+    while done < len(costs):
+        live = len(names)
+        tree = build_tree(centers, 1 / members.mass[names] if rule == CENTERS else np.full(live, 0.5), names)
+        chain, links, state = np.empty(live, np.int64), np.empty(live), np.zeros(2, np.int64)
+        # Boxes only grow and slots only empty, so the tree is built anew when half the clusters are gone.
+        rebuild_at = min(len(costs), done + max(live // 2, 256))
+        while done < rebuild_at:
+            goal = rebuild_at if rule == CENTERS else min(rebuild_at, done + live // 8 + 1)
+            budget = _SLICE if rule == CENTERS else 6 * min(live, 10_000) * (goal - done + 50)
+            done = _advance(tree, members, rule, chain, links, state, pairs, costs, done, goal, budget)
+            progress(1 - (1 - done / count) ** 2)
+            if rule != CENTERS and done < goal:
+                return pairs[:done], costs[:done]
+        centers, names = tree.centers[tree.names >= 0], tree.names[tree.names >= 0]
+    return pairs, costs
+
+
+@kernel
+def _advance(
+    tree: Tree,
+    members: Members,
+    rule: int,
+    chain: np.ndarray,
+    links: np.ndarray,
+    state: np.ndarray,
+    pairs: np.ndarray,
+    costs: np.ndarray,
+    done: int,
+    goal: int,
+    budget: int,
+) -> int:
+    """Follow nearest neighbors until two are each other's, and merge those. Returns the merges made so far.
+
+    The chain's members form group 1 and so are never found twice, whatever the ties and the rounding.
+    """
+    centers, spread, group, names = tree[:4]
+    _, _, following, last, mass = members
+    length, cursor = state[0], state[1]
+    while done < goal and budget > 0:
+        if length == 0:
+            cursor = (cursor + 1) % len(names)
+            while names[cursor] < 0:
+                cursor = (cursor + 1) % len(names)
+            chain[0], links[0], group[cursor], length = cursor, np.inf, 1, 1
+        tip = chain[length - 1]
+        nearest, cost, work = cheapest(tree, members, rule, tip, links[length - 1])
+        budget -= work
+        if nearest >= 0:
+            chain[length], links[length], group[nearest] = nearest, cost, 1
+            length += 1
+            continue
+
+        length -= 2
+        kept, gone = (
+            (tip, chain[length]) if mass[names[tip]] > mass[names[chain[length]]] else (chain[length], tip)
+        )
+        first, second = names[kept], names[gone]
+        pairs[done, 0], pairs[done, 1], costs[done] = first, second, cost
+        done += 1
+        mass[first] += mass[second]
+        following[last[first]], last[first] = second, last[second]
+        for k in range(centers.shape[1]):
+            centers[kept, k] += (centers[gone, k] - centers[kept, k]) * (mass[second] / mass[first])
+        if rule == CENTERS:
+            spread[kept] = 1 / mass[first]
+        group[kept] = 0
+        move(tree, kept, gone)
+    state[0], state[1] = length, cursor
+    return done
