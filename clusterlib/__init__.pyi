@@ -12,3 +12,9 @@ from .vision.mean_shift import segment_mean_shift as segment_mean_shift
 from .vision.quantize import quantize as quantize
 from .vision.regions import segment_regions as segment_regions
 from .vision.segment import segment as segment
+from .io.images import read_image as read_image
+from .io.palettes import Palette as Palette
+from .io.palettes import load_palette as load_palette
+from .io.palettes import parse_palette as parse_palette
+from .io.point_sets import point_set as point_set
+from .io.samples import sample_image as sample_image

@@ -18,10 +18,15 @@ def shrink(image: np.ndarray, longest: int) -> np.ndarray:
     return np.array(Image.fromarray(image).resize((width, height), Image.Resampling.BOX, reducing_gap=2.0))
 
 
-def resample(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The nearest pixel for each place in `shape`. Nothing is blended, so labels stay labels."""
+def resample(array: np.ndarray, shape: tuple[int, ...], *, period: int = 1) -> np.ndarray:
+    """The nearest pixel for each place in `shape`. Nothing is blended, so labels stay labels.
+
+    When reducing, a pattern that repeats every `period` pixels keeps its phase instead of turning into moire.
+    """
     for axis in (0, 1):
         old, new = array.shape[axis], shape[axis]
         if old != new:
-            array = array.take((2 * np.arange(new) + 1) * old // (2 * new), axis=axis)
+            places = np.arange(new)
+            sources = (2 * places + 1) * old // (2 * new)
+            array = array.take(sources - (sources - places) % period, axis=axis)
     return array

@@ -1,0 +1,104 @@
+"""The one chosen image, a sample or an upload, which follows the visitor from page to page."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+import numpy as np
+import streamlit as st
+
+from ..io.images import LoadedImage, read_image
+from ..io.samples import SAMPLES, sample_image
+from . import controls
+from .runner import Job
+from .uploads import Upload, dismiss_error, uploaded, uploader
+
+_UPLOAD = "upload"
+
+
+@dataclass(frozen=True, eq=False)
+class ChosenImage:
+    """`job` gives `pixels`; pass it to other jobs. `sample` is a key of `SAMPLES`, or None for an upload."""
+
+    job: Job[np.ndarray]
+    pixels: np.ndarray
+    name: str
+    notes: tuple[str, ...]
+    sample: str | None = None
+    upload: Upload | None = None
+    value_range: tuple[float, float] | None = None
+
+    @property
+    def stem(self) -> str:
+        """The start of its downloads' names."""
+        return self.sample or PurePosixPath(self.name).stem
+
+    @property
+    def caption(self) -> str:
+        """Its name, its size, and its credit or what was converted. Plain text, for the viewer's hint."""
+        height, width = self.pixels.shape[:2]
+        return " · ".join([self.name, f"{width} × {height} pixels", *filter(None, [" ".join(self.notes)])])
+
+
+def choose_image(default: str = "coffee") -> ChosenImage:
+    """Draw the image menu and uploader in the sidebar. `default` shows until the visitor chooses."""
+    state = st.session_state
+
+    def accept(uploads: list[Upload]) -> None:
+        _loading(uploads[0]).result()
+        state.chosen_image = _UPLOAD
+
+    def pick() -> None:
+        state.chosen_image = state.image_menu
+        dismiss_error("image")
+
+    with st.sidebar:
+        menu = st.container()
+        uploader(
+            "Upload an image",
+            key="image",
+            help="JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF, BMP or PNM. It stays in memory and only you see it.",
+            check=accept,
+        )
+    options = {_UPLOAD: upload.name for upload in uploaded("image")} | {
+        n: s.title for n, s in SAMPLES.items()
+    }
+    chosen = state.get("chosen_image", st.query_params.get("image"))
+    if chosen in options:
+        state.chosen_image = chosen
+        if st.query_params.get("image") != chosen:
+            st.query_params["image"] = chosen
+    state.image_menu = name = chosen if chosen in options else default
+    menu.selectbox(
+        "Image",
+        list(options),
+        format_func=lambda option: options[option] + " (yours)" * (option == _UPLOAD),
+        key="image_menu",
+        on_change=pick,
+        filter_mode=None,
+        help="A sample or your upload. It follows you to the other pages.",
+    )
+    if name == _UPLOAD:
+        upload = uploaded("image")[0]
+        loading = _loading(upload)
+        loaded = loading.result()
+        return ChosenImage(
+            loading.field("pixels"),
+            loaded.pixels,
+            upload.name,
+            loaded.notes,
+            None,
+            upload,
+            loaded.value_range,
+        )
+    job = Job("image", sample_image, name)
+    if name == "three_levels":
+        with menu:
+            noise = controls.slider(
+                "Noise", 0, 80, 12, key="noise", help="Its standard deviation, in gray levels."
+            )
+        job = Job("image", sample_image, name, noise=noise)
+    return ChosenImage(job, job.result(), SAMPLES[name].title, (SAMPLES[name].credit,), name)
+
+
+def _loading(upload: Upload) -> Job[LoadedImage]:
+    return Job("photo", read_image, upload)

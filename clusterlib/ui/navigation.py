@@ -1,0 +1,84 @@
+"""The pages, and what happens around each of them."""
+
+import threading
+from typing import NamedTuple
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from ..locations import APP, ASSETS
+from .components import asset
+from .runner import reserve_progress_bar
+from .text import errors_shown
+from .warmup import start_background_work
+
+
+class Tool(NamedTuple):
+    """A page's name, the script under pages/ that draws it, and its purpose in a line."""
+
+    title: str
+    script: str
+    about: str
+
+
+TOOLS = {
+    "segmentation": Tool(
+        "Segmentation", "segmentation", "Split a photo into classes and measure their areas."
+    ),
+    "compression": Tool("Compression", "compression", "Find the best small palette for a picture."),
+    "seeding": Tool(
+        "K-means++ Seeding", "seeding", "See how the first centers decide where k-means ends up."
+    ),
+    "dictionary": Tool(
+        "Dictionary Learning", "dictionary", "Watch k-means discover edge detectors in a photo."
+    ),
+    "faces": Tool("PCA Faces", "faces", "Rebuild faces from a few eigenfaces."),
+    "hierarchical": Tool(
+        "Hierarchical", "hierarchical", "Build a tree of points, colors or regions, and cut it."
+    ),
+    "mean-shift": Tool("Mean-shift", "mean_shift", "Let windows climb to the peaks, with no k to choose."),
+}
+
+_script_thread = threading.local()
+
+
+def show_app() -> None:
+    """Draw the navigation and the page that the URL names."""
+    st.set_page_config(page_icon=ASSETS / "icon.svg", layout="wide")
+    page = _navigation()
+    st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
+    st.html(f"<style>{asset('app.css')}</style>")
+    reserve_progress_bar()
+    _script_thread.in_app = True
+    try:
+        with errors_shown():
+            page.run()
+    finally:
+        _script_thread.in_app = False
+        start_background_work()
+
+
+def start_page(path: str | None = None) -> None:
+    """Every page's first call. `path` is its key in `TOOLS`, or None for the home page."""
+    if not getattr(_script_thread, "in_app", False):
+        # A cold server runs a linked file under pages/ by itself, until it has seen st.navigation once.
+        _navigation()
+        st.rerun()
+    st.set_page_config(page_title=f"{TOOLS[path].title} · clusterlib" if path else "clusterlib")
+    if path:
+        with st.container(key="heading"):
+            st.title(TOOLS[path].title, anchor=False)
+            st.markdown(TOOLS[path].about)
+
+
+def page_for(path: str) -> StreamlitPage:
+    """The page with this key in `TOOLS`, for `st.page_link`."""
+    return st.Page(APP / "pages" / f"{TOOLS[path].script}.py", title=TOOLS[path].title, url_path=path)
+
+
+def _navigation() -> StreamlitPage:
+    home = st.Page(APP / "pages" / "home.py", title="Home", default=True)
+    return st.navigation(
+        [home, *map(page_for, [p for p in TOOLS if (APP / "pages" / f"{TOOLS[p].script}.py").exists()])],
+        position="top",
+    )

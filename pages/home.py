@@ -1,0 +1,5 @@
+"""The home page."""
+
+from clusterlib.ui.navigation import start_page
+
+start_page()

@@ -1,0 +1,35 @@
+import os
+
+import pytest
+
+from tests.browser import driver
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if driver.CHROMIUM is None:
+        reason = "No browser: install Chromium, or set CHROMIUM to its path."
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    with driver.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def server(browser):
+    with driver.serve() as server:
+        yield server
+
+
+@pytest.fixture
+def visit(browser, server):
+    """visit("/compression?k=4") gives a Visitor. An error on its page, or a request to another host, fails."""
+    visitors = []
+
+    def visit(path, **options):
+        visitors.append(driver.Visitor(browser, server.url + path, **options))
+        return visitors[-1]
+
+    yield visit
+    for visitor in visitors:
+        visitor.close()
+    assert [problem for visitor in visitors for problem in visitor.problems] == [], server.log.read_text()
