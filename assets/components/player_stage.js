@@ -46,9 +46,9 @@ function ticks(low, high, count, whole) {
   return Array.from({ length }, (_, i) => (first + i) * step + 0);
 }
 
-function spell(value, digits = 12) {
-  const size = Math.abs(value);
-  const notation = size && (size < 1e-4 || size >= 1e15) ? "scientific" : size >= 1e4 ? "compact" : "standard";
+// `size` chooses the notation, so that all ticks of an axis can share one.
+function spell(value, digits = 12, size = Math.abs(value)) {
+  const notation = value && (size < 1e-4 || size >= 1e15) ? "scientific" : size >= 1e4 ? "compact" : "standard";
   const text = value.toLocaleString("en-US", { notation, maximumSignificantDigits: digits, useGrouping: false });
   return text.replaceAll("-", "−");
 }
@@ -64,12 +64,12 @@ function drawAxes(pen, view, look, [xName, yName], wholeX = false) {
   for (const value of xName ? ticks(x0, x1, width / (90 * look.unit), wholeX) : []) {
     const [x] = view.place([value, 0]);
     pen.line([[x, top], [x, top + height]], rule);
-    pen.text(spell(value), x, top + height + 12 * look.unit, small);
+    pen.text(spell(value, 12, Math.max(-x0, x1)), x, top + height + 12 * look.unit, small);
   }
   for (const value of yName ? ticks(y0, y1, height / (80 * look.unit)) : []) {
     const [, y] = view.place([0, value]);
     pen.line([[left, y], [left + width, y]], rule);
-    pen.text(spell(value), left - 6 * look.unit, y, { ...small, align: "right" });
+    pen.text(spell(value, 12, Math.max(-y0, y1)), left - 6 * look.unit, y, { ...small, align: "right" });
   }
   pen.line(corners(view, 0), { stroke: look.ink, alpha: 0.14 }, true);
   pen.text(short(xName), left + width / 2, top + height + 30 * look.unit, name);
@@ -150,8 +150,10 @@ function arrange(scene, width, height, unit) {
 
 // Returns the view of the points, for hovering and clicking.
 function drawStage(pen, scene, layout, look, before, now, t) {
-  scene.bounds ??= boundsOf([scene.points, scene.include ?? []]);
-  const view = makeView(layout.plot, scene.bounds, 20 * look.unit, true);
+  const fit = (...arrays) => makeView(layout.plot, boundsOf(arrays), 20 * look.unit, true);
+  // The view widens only when it must, so that a click does not shift the points under the pointer.
+  const [snug, more] = [fit(scene.points), scene.include ?? []];
+  const view = glide(null, more, 1).map(snug.place).every(snug.holds) ? snug : fit(scene.points, more);
   drawAxes(pen, view, look, scene.axes);
   pen.clip(view, () => {
     for (const under of [true, false]) drawLayers(pen, view, look, scene.backdrop, scene.backdrop, 1, under);

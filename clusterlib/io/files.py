@@ -17,7 +17,7 @@ def read_bytes(source: Source, limit: int) -> bytes:
             if Path(source).stat().st_size > limit:
                 raise too_large
             data = Path(source).read_bytes()
-        elif hasattr(source, "read"):
+        elif not isinstance(source, bytes) and hasattr(source, "read"):
             if source.seekable():
                 source.seek(0)
             data = source.read()

@@ -56,7 +56,11 @@ class PointData:
     def caption(self) -> str:
         """How many points there are, and how the picture differs from them. Plain text."""
         count, width = self.points.shape
-        parts = [f"{count:,} points"]
+        parts = [
+            f"{count:,} points" + (f": {POINT_SETS[self.sample].about[:-1].lower()}" if self.sample else "")
+        ]
+        if self.selection and self.selection.dropped:
+            parts.append(f"{self.selection.dropped:,} more dropped for missing values")
         if len(self.shown) < count:
             parts.append(f"a random {len(self.shown):,} are drawn, all are clustered")
         if not self.plane.exact:

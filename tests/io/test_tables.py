@@ -265,3 +265,12 @@ def test_any_text_gives_a_table_or_a_message():
             continue
         assert table.values.shape == (len(table.frame), len(table.columns))
         assert table.measurements
+
+
+def test_classes_ignore_letter_case_and_leave_out_gaps():
+    table = load(
+        "id,site,Class,x\n"
+        + "".join(f"p{i},s{i % 2},{c},1.{i}\n" for i, c in enumerate(["a", "A", "NA", "b", "", "b"] * 2))
+    )
+    assert table.label_columns == ["Class", "site"]
+    assert table.classes("Class")[:6].tolist() == [0, 0, -1, 1, -1, 1]

@@ -93,7 +93,7 @@ def _from_grid(
     ]
     frame = {}
     for name, column in cells.items():
-        strays = numeric[name].strays if name in numeric else []
+        strays = numeric[name].strays if name in numeric else np.empty(0, int)
         if len(strays):
             notes.append(
                 f'Column "{name}" has text in {len(strays):,} of its cells, read as missing. '

@@ -1,0 +1,1 @@
+"""The parts of the K-means++ Seeding page."""

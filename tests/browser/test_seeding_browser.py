@@ -1,0 +1,55 @@
+import io
+import xml.etree.ElementTree as ET
+from urllib.parse import parse_qs, urlsplit
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+import clusterlib as cl
+from clusterlib.plots.style import cluster_colors
+
+
+def drawn_points(visitor):
+    """The color and place of each point in the player's frame."""
+    picture = ET.fromstring(visitor.download("Download this frame as SVG"))
+    dots = [dot for dot in picture.findall(".//{*}circle") if dot.get("opacity") == "0.88"]
+    return [dot.get("fill") for dot in dots], np.array(
+        [[float(d.get("cx")), float(d.get("cy"))] for d in dots]
+    )
+
+
+def test_playback_needs_no_server_and_ends_on_the_result_that_the_url_names(visit):
+    visitor = visit("/seeding")
+    visitor.choose("Data", "Moons")
+    visitor.slide("Clusters", 5)  # the default of the data shown before
+    visitor = visit("/seeding?" + urlsplit(visitor.page.url).query)
+    page, runs = visitor.page, visitor.finished_runs
+    title = page.locator(".player .title")
+
+    page.locator(".player canvas").press("Home")
+    expect(title).to_have_text("Pick 1 of 5: weigh the points")
+    page.keyboard.press("ArrowRight")
+    expect(title).to_have_text("Pick 1 of 5: draw")
+    page.keyboard.press("Space")
+    expect(title).to_contain_text("Pick 2")
+    page.keyboard.press("End")
+    labels = cl.kmeans(cl.point_set("moons").points, 5, init="k-means++").labels
+    colors = ["rgb({},{},{})".format(*bytes.fromhex(color[1:])) for color in cluster_colors(5)]
+    assert drawn_points(visitor)[0] == [colors[label] for label in labels]
+    assert visitor.download("Download this frame as PNG").startswith(b"\x89PNG")
+    assert visitor.finished_runs == runs
+
+
+def test_a_click_places_a_center_in_the_units_of_an_uploaded_table(visit):
+    visitor = visit("/seeding?start=Place+them+myself")
+    text = "name,<b>x</b>,y\n=1+1,100,10\nb,101,11\ngap,,5\nc,110,20\nd,111,21\n"
+    visitor.upload({"name": "t.csv", "mimeType": "text/csv", "buffer": text.encode()})
+    for x, y in drawn_points(visitor)[1][[0, 3]]:
+        with visitor.rerun():
+            visitor.page.locator(".player canvas").click(position={"x": x, "y": y})
+    centers = parse_qs(urlsplit(visitor.page.url).query)["centers"][0].replace(";", ",").split(",")
+    np.testing.assert_allclose(np.array(centers, float), [100, 10, 111, 21], atol=0.1)
+    table = pd.read_csv(io.BytesIO(visitor.download("Table with clusters")))
+    assert table.name.tolist() == ["'=1+1", "b", "gap", "c", "d"]
+    np.testing.assert_array_equal(table.cluster, [0, 0, np.nan, 1, 1])
