@@ -1,0 +1,89 @@
+"""Every pixel's nearest center, at full size."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from ..core.jit import kernel, summing_kernel
+from ..core.nearest import nearest_in_planes
+from ..core.progress import Progress, silent
+from ..core.threads import map_spans
+from .features import Features, PixelFeatures
+from .labels import LEFT_OUT
+
+# A pixel's verdict is one uint32: its squared distance as a float32, with the class in the last eight bits
+# and the sign bit set, so that no verdict is zero.
+_KNOWN, _DISTANCE = 0x80000000, 0x7FFFFF00
+_SPAN = 1 << 16
+# Smaller images repeat too few colors to pay for the table's memory.
+_LOOKUP_FROM = 1 << 20
+
+
+def classify(
+    pixels: PixelFeatures, centers: np.ndarray, classes: np.ndarray, progress: Progress = silent
+) -> tuple[np.ndarray, float]:
+    """uint8 labels, `classes[nearest center]` or LEFT_OUT, and the sum of squared distances."""
+    features, colors = pixels.features, pixels.colors
+    labels = np.empty(len(colors), np.uint8)
+    counted = None if pixels.counted is None else pixels.counted.reshape(-1)
+    known = None
+    if features.is_color_only and len(colors) >= _LOOKUP_FROM:
+        known = _known_colors(features, centers.tobytes(), classes.tobytes())
+
+    def judge(planes: np.ndarray) -> np.ndarray:
+        nearest, distances = nearest_in_planes(planes, centers)
+        return (distances.view(np.uint32) + 0x80) & _DISTANCE | _KNOWN | classes.take(nearest)
+
+    def span(start: int, stop: int) -> float:
+        if known is None:
+            verdicts = judge(pixels.at(slice(start, stop)))
+        else:
+            block = colors[start:stop]
+            verdicts, places, codes = np.empty((3, stop - start), np.uint32)
+            if new := _look_up(block.reshape(-1), block.shape[1], known, verdicts, places, codes):
+                # Threads may store one color's verdict at the same time; they store the same number.
+                found = judge(features.of_colors(block.take(places[:new], axis=0)))
+                verdicts[places[:new]] = known[codes[:new]] = found
+        if counted is not None:
+            np.copyto(verdicts, LEFT_OUT, where=~counted[start:stop])
+        return float(_unpack(verdicts, labels[start:stop]))
+
+    inertia = sum(map_spans(span, len(colors), _SPAN, progress))
+    return labels.reshape(pixels.shape), inertia
+
+
+@lru_cache(maxsize=1)
+def _known_colors(features: Features, centers: bytes, classes: bytes) -> np.ndarray:
+    """A verdict for each of the 2^24 colors, filled in as they are met. A batch's later photos find most."""
+    return np.zeros(1 << 24, np.uint32)
+
+
+@kernel
+def _look_up(
+    levels: np.ndarray,
+    channels: int,
+    known: np.ndarray,
+    verdicts: np.ndarray,
+    places: np.ndarray,
+    codes: np.ndarray,
+) -> int:
+    """Fill in `verdicts`. Returns how many are unknown, and lists their `places` and color `codes`."""
+    new = np.uint64(0)
+    for i in range(len(verdicts)):
+        at = np.uint64(i * channels)
+        red, green, blue = levels[at], levels[at + np.uint64(1)], levels[at + np.uint64(2)]
+        code = np.uint32(red << 16 | green << 8 | blue)
+        verdicts[i] = verdict = known[code]
+        if verdict == 0:
+            places[new], codes[new] = i, code
+            new += np.uint64(1)
+    return int(new)
+
+
+@summing_kernel
+def _unpack(verdicts: np.ndarray, labels: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(verdicts)):
+        labels[i] = verdicts[i] & 0xFF
+        total += np.uint32(verdicts[i] & _DISTANCE).view(np.float32)
+    return total
