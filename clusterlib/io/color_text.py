@@ -11,6 +11,8 @@ Swatch = tuple[Color, str]
 
 _WORD = re.compile(r"(?:rgb|hsl)a?\([^()]*\)|#?\w+", re.IGNORECASE)
 _HEX = re.compile(r"(?:#|0x)?((?:[0-9a-f]{3,4}){1,2})", re.IGNORECASE)
+# Hex digits that read as a word or as the number of a shade.
+_NAME_LIKE = re.compile(r"[A-F][a-f]+|[1-9][05]0")
 _PUNCTUATION = " \t,;:=|/-–—\"'“”[]{}"
 
 
@@ -22,7 +24,11 @@ def parse_hex(code: str) -> Color:
         return tuple(bytes.fromhex(digits.ljust(8, "f")))
     if code.lower().startswith(("rgb", "hsl")) and (color := _parse_function(code.lower())):
         return color
-    raise InputError(f"“{code[:40]}” is not a color. Write hex codes of 3, 6 or 8 digits, such as #2a9d8f.")
+    raise _not_a_color(code)
+
+
+def _not_a_color(text: str) -> InputError:
+    return InputError(f"“{text[:40]}” is not a color. Write hex codes of 3, 6 or 8 digits, such as #2a9d8f.")
 
 
 def _parse_function(code: str) -> Color | None:
@@ -54,7 +60,7 @@ def parse_colors(text: str) -> Iterator[Swatch]:
         if codes:
             yield from zip([parse_hex(code[0]) for code in codes], _names(codes, line), strict=True)
         elif not is_first or any(_resembles_code(word[0]) for word in words):  # the first may be a title
-            parse_hex(f"{line.strip()} "[:41] + "…" * (len(line) > 40))
+            raise _not_a_color(line.strip())
         is_first = False
 
 
@@ -64,7 +70,7 @@ def _resembles_code(word: str) -> bool:
 
 
 def _codes(words: list[re.Match[str]], line: str) -> list[re.Match[str]]:
-    """Which words of a line are colors. "Gray 100", "Bad" and "Facade" are names when a surer code is near."""
+    """Which words are colors. "Gray 100" and "Facade" are names when a surer code is on their line."""
     texts = [word[0].lower() for word in words]
     if len(texts) in (3, 4) and all(
         re.fullmatch(r"0|[1-9][0-9]{0,2}", text) and int(text) < 256 for text in texts
@@ -75,12 +81,15 @@ def _codes(words: list[re.Match[str]], line: str) -> list[re.Match[str]]:
     marked = [text.startswith(("#", "0x")) or "(" in text for text in texts]
     likely = [mark or _resembles_code(text) for mark, text in zip(marked, texts, strict=True)]
     valid = [bool(_HEX.fullmatch(text)) and len(text) in (3, 6, 8) for text in texts]
-    if all(map(max, likely, valid)) and not (
-        len(words) == 2 and likely.count(True) == 1 and " " in line.strip()
-    ):
-        return words
-    six = [fits and len(text) > 3 for fits, text in zip(valid, texts, strict=True)]
-    chosen = marked if marked.count(True) == 1 else likely if any(likely) else six if any(six) else valid
+    if all(map(max, marked, valid)):
+        is_name = [_NAME_LIKE.fullmatch(word[0]) is not None for word in words]
+        has_one_name = len(words) == 2 and any(map(min, likely, is_name[::-1]))
+        chosen = likely if has_one_name else [True] * len(words)
+    elif any(marked):
+        chosen = list(map(max, marked, map(min, likely, valid)))
+    else:
+        long = [fits and len(text) > 3 for fits, text in zip(valid, texts, strict=True)]
+        chosen = likely if any(likely) else long if any(long) else valid
     return [word for word, keep in zip(words, chosen, strict=True) if keep]
 
 

@@ -125,7 +125,7 @@ def _decode_with_header(image: ImageFile.ImageFile, data: bytes) -> Raster:
 
     if _is_whole_jpeg(image, data):
         samples = imagecodecs.jpeg8_decode(data, outcolorspace="GRAY" if model == "gray" else "RGB")
-    elif image.format == "PNG" and _is_deep(image):
+    elif image.format == "PNG" and (_is_deep(image) or (model == "gray" and "transparency" in image.info)):
         image.verify()  # libpng accepts a file that is cut short
         samples, image = imagecodecs.png_decode(data), _open(data)
         model = "gray" if np.atleast_3d(samples).shape[2] < 3 else "rgb"
@@ -135,7 +135,10 @@ def _decode_with_header(image: ImageFile.ImageFile, data: bytes) -> Raster:
         samples = _decode_pillow(image, model)
     raster = _split(np.atleast_3d(samples), model, has_alpha=True)
     return replace(
-        raster, profile=declared_profile(image, data), orientation=_orientation(image), notes=tuple(notes)
+        raster,
+        profile=declared_profile(image, data),
+        orientation=_orientation(image, data),
+        notes=tuple(notes),
     )
 
 
@@ -143,16 +146,20 @@ def _first_frame_note(which: str) -> str:
     return f"The file holds several frames. The {which} was used."
 
 
-def _orientation(image: Image.Image) -> int:
+def _orientation(image: Image.Image, data: bytes) -> int:
     try:
-        value = image.getexif().get(ExifTags.Base.Orientation)
+        # A PNG's own method decodes all the pixels, in case the tags come after them.
+        exif = (
+            Image.Image.getexif(image) if image.format == "PNG" and b"eXIf" not in data else image.getexif()
+        )
+        value = exif.get(ExifTags.Base.Orientation)
     except Exception:  # damaged metadata must not cost the picture
         return 1
     return int(value) if value in range(1, 9) else 1
 
 
 def _is_whole_jpeg(image: ImageFile.ImageFile, data: bytes) -> bool:
-    # libjpeg fills a file that is cut short with gray, so it only gets those with an end mark after the header.
+    # libjpeg fills a file that is cut short with gray, so it only gets those that have their end mark.
     if image.format not in ("JPEG", "MPO") or image.mode == "CMYK" or image.fp is None:
         return False
     return data.rfind(b"\xff\xd9", image.fp.tell()) > 0

@@ -11,6 +11,8 @@ from ..core.threads import THREADS, map_spans
 
 _SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 _LAB = ImageCms.ImageCmsProfile(ImageCms.createProfile("LAB")).tobytes()
+# Without it, Little CMS interpolates in a coarse table, where white comes out as 254.
+_EXACT = imagecodecs.CMS.FLAGS.NOOPTIMIZE
 
 # By their codes in ITU-T H.273: a name, then x and y of red, green and blue. All have a D65 white.
 _PRIMARIES = {
@@ -21,15 +23,14 @@ _PRIMARIES = {
 _ADOBE_PRIMARIES = (0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
 _LINEAR, _PQ, _HLG = 8, 16, 18
 _SIGNAL = np.linspace(0, 1, 4096)
-# An ICC profile's description is 12 characters long when it is made here, and is then written over.
+# Little CMS gives every profile it makes this name. Ours are written over it, so they are no longer.
 _PLACEHOLDER = "RGB built-in"
 
 
 def declared_profile(image: Image.Image, data: bytes) -> bytes | None:
-    """The ICC profile in the file `data`, opened as `image`, or one made from the color space that it names."""
+    """The ICC profile in the file `data`, opened as `image`, or one for the color space that it names."""
     if image.format == "PNG" and (start := data.find(b"\0\0\0\4cICP", 0, data.find(b"IDAT"))) > 0:
-        if profile := _from_codes(data[start + 8], data[start + 9]):
-            return profile
+        return _from_codes(data[start + 8], data[start + 9])
     if profile := image.info.get("icc_profile"):
         return profile
     try:
@@ -38,7 +39,8 @@ def declared_profile(image: Image.Image, data: bytes) -> bytes | None:
             codes = info["nclx_profile"]
             return _from_codes(codes["color_primaries"], codes["transfer_characteristics"])
         # Cameras set to Adobe RGB embed no profile. They say so with this EXIF code.
-        if image.getexif().get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03":
+        codes = image.getexif().get_ifd(ExifTags.IFD.Interop) if image.format in ("JPEG", "MPO") else {}
+        if codes.get(ExifTags.Interop.InteropIndex) == "R03":
             return _build("Adobe RGB", _ADOBE_PRIMARIES, _SIGNAL ** (563 / 256))
     except Exception:  # absent or damaged metadata must not cost the picture
         pass
@@ -83,7 +85,7 @@ def to_srgb(colors: np.ndarray, model: str, profile: bytes | None) -> tuple[np.n
     `colors` may be overwritten.
     """
     if model == "lab":
-        return _transform(colors, "lab", _LAB), "Lab colors were converted to sRGB."
+        return _transform(colors, "lab", _LAB, _EXACT), "Lab colors were converted to sRGB."
     note = None
     if profile:
         try:
@@ -115,14 +117,14 @@ def _apply(colors: np.ndarray, model: str, profile: bytes, space: str) -> np.nda
     probe = (
         ramp if space == "gray" else np.hstack([ramp * mix for mix in np.uint8(list(np.ndindex(2, 2, 2)))])
     )
-    tried = _transform(probe * np.uint16(257), space, profile, imagecodecs.CMS.FLAGS.NOOPTIMIZE)
+    tried = _transform(probe * np.uint16(257), space, profile, _EXACT)
     if _is_close(tried, probe):
         return None
     if "gray" not in (space, model):
         return _transform(colors, space, profile)
     levels = np.linspace(0, 65535, np.iinfo(colors.dtype).max + 1).round().astype(np.uint16)
     grays = levels[:, None, None].repeat(1 if space == "gray" else 3, axis=2)
-    return _transform(grays, space, profile, imagecodecs.CMS.FLAGS.NOOPTIMIZE)[:, 0, 1][colors]
+    return _transform(grays, space, profile, _EXACT)[:, 0, 1][colors]
 
 
 def _is_close(tried: np.ndarray, probe: np.ndarray) -> bool:
