@@ -47,6 +47,10 @@ class PCA:
         count = int(np.searchsorted(np.cumsum(self.explained_variance), wanted)) + 1
         return count if count <= len(self.components) else None
 
+    def variance_along(self, directions: ArrayLike) -> np.ndarray:
+        """The variance that these components hold along each of the unit vectors `directions`, (..., d)."""
+        return np.square(np.asarray(directions) @ self.components.T) @ self.explained_variance
+
     def project(self, data: ArrayLike) -> np.ndarray:
         """The scores (n, k) of rows (n, d), or (k,) of one row (d,)."""
         rows, single = _as_rows(data, "data", len(self.mean))

@@ -73,9 +73,9 @@ def find_face(photo: ArrayLike, model: Eigenfaces, *, progress: Progress = silen
 def crop_face(photo: ArrayLike, model: Eigenfaces, frame: Frame | None = None) -> np.ndarray:
     """The part of `photo` in `frame` as one of the set's faces, (H, W) uint8.
 
-    With no frame the face is found, or else the whole height is taken. Brightness and contrast unlike any in
-    the set are replaced by its usual ones, so that the exposure does not pick the nearest neighbors.
-    The mean face fills in where the frame reaches beyond the photo.
+    With no frame the face is found, or else the whole height is taken. The face gets the set's usual
+    brightness and contrast, so that the exposure does not pick the nearest neighbors; only a whole picture
+    that could be one of the set's keeps its own. The mean face fills in beyond the photo's edge.
     """
     frame = frame or find_face(photo, model) or Frame()
     as_number(frame.x, "The frame's x", -MAX_FRAME, MAX_FRAME)
@@ -87,7 +87,8 @@ def crop_face(photo: ArrayLike, model: Eigenfaces, frame: Frame | None = None) -
     means, spreads = np.array([(example.mean(), example.std()) for example in _examples(model, inner)]).T
     middle = _cut(Image.fromarray(face.astype(np.float32)), inner, _SQUARE)
     mean, spread = middle.mean(), middle.std()
-    if not (means.min() - 1 <= mean <= means.max() + 1 and spreads.min() - 1 <= spread <= spreads.max() + 1):
+    usual = means.min() - 1 <= mean <= means.max() + 1 and spreads.min() - 1 <= spread <= spreads.max() + 1
+    if frame != Frame() or not usual:
         face = (face - mean) * np.median(spreads) / max(spread, 1) + np.median(means)
     rows, columns = _places((gray.height, gray.width), frame, model.shape)
     beyond = (rows < -1) | (rows > gray.height) | (columns < -1) | (columns > gray.width)

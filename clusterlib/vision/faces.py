@@ -119,10 +119,15 @@ def working_images(faces: Faces | ArrayLike, size: int) -> np.ndarray:
     return images if longest <= size else np.stack([shrink(image, size) for image in images])
 
 
+def require_variety(faces: np.ndarray) -> None:
+    """Refuse a set that has no components."""
+    if (faces == faces[0]).all():
+        raise InputError("Eigenfaces need at least 2 different faces. Add more pictures.")
+
+
 def fit_rows(rows: np.ndarray, progress: Progress) -> PCA:
     """The components of flattened faces that hold any variance."""
-    if (rows == rows[0]).all():
-        raise InputError("Eigenfaces need at least 2 different faces. Add more pictures.")
+    require_variety(rows)
     fit = pca(rows, min(len(rows) - 1, rows.shape[1], MAX_COMPONENTS), progress=progress)
     return fit.first(fit.rank)
 

@@ -22,6 +22,7 @@ def test_a_case_solved_by_hand():
     assert_allclose(fit.project([13, 14]), [5, 0], atol=1e-12)
     assert_allclose(fit.reconstruct([5]), [13, 14])
     assert [fit.components_for(share) for share in (0.9, 50 / 52, 0.99, 1)] == [1, 1, 2, 2]
+    assert_allclose(fit.variance_along(np.eye(2)), [19.28 / 3, 32.72 / 3])
     assert fit.first(1).components_for(0.99) is None
 
 

@@ -1,0 +1,97 @@
+"""Figures of a fitted set of faces."""
+
+import base64
+import html
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from ..io.png import plain_png
+from ..vision.face_recognition import Recognition
+from ..vision.face_sheets import enlarged
+from ..vision.faces import Eigenfaces
+from .pca import SECOND, mark
+from .style import ACCENT, figure
+
+# A thumbnail's share of the map's width and height.
+_THUMBNAIL = np.array([0.042, 0.085])
+
+
+def error_figure(model: Eigenfaces, k: int) -> go.Figure:
+    """The error of rebuilt faces against k, for those in the fit and those left out."""
+    curves = [("In the fit", model.fitted_error, ACCENT), ("Left out", model.left_out_error, SECOND)]
+    traces = [
+        go.Scatter(y=errors, name=name, line={"color": color, "width": 3}, hovertemplate="%{x}: %{y:.1f}")
+        for name, errors, color in curves
+        if errors is not None
+    ]
+    result = figure(*traces, x="Components", y="RMS error, in gray levels", showlegend=True)
+    mark(result, k, f"k = {k}")
+    return result.update_yaxes(rangemode="tozero")
+
+
+def accuracy_figure(recognition: Recognition, k: int) -> go.Figure:
+    """The share of held-out faces that are named rightly, against k."""
+    traces = [
+        go.Scatter(
+            x=recognition.ks,
+            y=accuracy,
+            mode="lines" if len(accuracy) > 9 else "lines+markers",
+            name=metric.capitalize(),
+            line={"color": color, "width": 3},
+            hovertemplate="%{x}: %{y:.1%}",
+        )
+        for (metric, accuracy), color in zip(recognition.accuracy.items(), (ACCENT, SECOND), strict=True)
+    ]
+    result = figure(*traces, x="Components", y="Named rightly", showlegend=True)
+    mark(result, k, f"k = {k}")
+    return result.update_yaxes(tickformat=".0%", range=[0, 1.04])
+
+
+def map_figure(model: Eigenfaces, names: Sequence[str], across: int = 0, up: int = 1) -> go.Figure:
+    """Every face at its scores on two components, with a thumbnail wherever there is room for one."""
+    xy = model.scores[:, [across, up]]
+    low, span = xy.min(axis=0), np.maximum(np.ptp(xy, axis=0), 1e-9)
+    width, height = _THUMBNAIL * span
+    thumbnails = [
+        {"source": _data_uri(model.images[index]), "x": xy[index, 0], "y": xy[index, 1]}
+        | {
+            "sizex": width,
+            "sizey": height,
+            "xref": "x",
+            "yref": "y",
+            "xanchor": "center",
+            "yanchor": "middle",
+        }
+        for index in _apart((xy - xy.mean(axis=0)) / (span * _THUMBNAIL))
+    ]
+    points = (go.Scattergl if len(xy) > 2000 else go.Scatter)(
+        x=xy[:, 0],
+        y=xy[:, 1],
+        mode="markers",
+        marker={"color": ACCENT, "size": 6 if len(xy) < 1000 else 3, "opacity": 0.7},
+        text=[html.escape(name, quote=False) for name in names],
+        hovertemplate="%{text}<extra></extra>",
+    )
+    x, y = (
+        f"Component {at + 1} ({model.pca.explained_variance_ratio[at]:.1%} of variance)"
+        for at in (across, up)
+    )
+    result = figure(points, x=x, y=y, height=640, images=thumbnails)
+    result.update_xaxes(range=[low[0] - width, low[0] + span[0] + width])
+    return result.update_yaxes(range=[low[1] - height, low[1] + span[1] + height])
+
+
+def _apart(places: np.ndarray) -> list[int]:
+    """Places at least 1 apart in x or y. The outermost come first: they show what a component means."""
+    chosen, waiting = [], np.argsort(-np.linalg.norm(places, axis=1), kind="stable")
+    while len(waiting):
+        chosen.append(int(waiting[0]))
+        waiting = waiting[np.abs(places[waiting] - places[waiting[0]]).max(axis=1) >= 1]
+    return chosen
+
+
+def _data_uri(face: np.ndarray) -> str:
+    small = face if max(face.shape) <= 56 else enlarged(face, 56)
+    return "data:image/png;base64," + base64.b64encode(plain_png(small)).decode()

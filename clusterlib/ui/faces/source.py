@@ -1,0 +1,99 @@
+"""The chosen set of faces: built in, downloaded on request, or uploaded."""
+
+import pandas as pd
+import streamlit as st
+
+from ...io import olivetti
+from ...io.faces import SAMPLE_CREDIT, Faces, load_faces, sample_faces
+from ...vision.faces import require_variety
+from ..runner import Job
+from ..text import errors_shown, note
+from ..uploads import Upload, dismiss_error, forget, uploaded, uploader
+
+_FILES, _FOLDER = "face_files", "face_folder"
+
+
+def choose_faces() -> tuple[Job[Faces], str]:
+    """Draw the menu and the uploaders in the sidebar. Returns the set, and a plain-text line about it."""
+    state = st.session_state
+
+    def remember(name: str) -> None:
+        state.chosen_faces = st.query_params["faces"] = name
+
+    def accept(uploads: list[Upload], other: str) -> None:
+        require_variety(_loading(uploads).result().images)
+        forget(other)
+        remember("upload")
+
+    def pick() -> None:
+        remember(state.faces_menu)
+        dismiss_error(_FILES)
+        dismiss_error(_FOLDER)
+
+    with st.sidebar:
+        menu = st.container()
+        uploader(
+            "Upload faces",
+            key=_FILES,
+            help="A zip, many pictures, or a .npy or .mat file. They stay in memory and only you see them.",
+            check=lambda uploads: accept(uploads, _FOLDER),
+            many=True,
+        )
+        with st.expander("Upload a folder"):
+            uploader(
+                "A folder of faces",
+                key=_FOLDER,
+                help="The names of the folders inside it say who is who.",
+                check=lambda uploads: accept(uploads, _FILES),
+                many="directory",
+            )
+        fetched = olivetti.has_olivetti()
+        if not fetched and _fetch_on_click():
+            remember("olivetti")
+            st.rerun()
+
+    options = {"sample": "100 built-in faces"} | ({"olivetti": "400 Olivetti faces"} if fetched else {})
+    if uploads := uploaded(_FILES) or uploaded(_FOLDER):
+        options["upload"] = (uploads[0].name if len(uploads) == 1 else f"{len(uploads):,} files") + " (yours)"
+    chosen = state.get("chosen_faces", st.query_params.get("faces"))
+    if chosen in options and st.query_params.get("faces") != chosen:
+        remember(chosen)
+    state.faces_menu = name = chosen if chosen in options else "sample"
+    with menu:
+        st.selectbox(
+            "Faces",
+            list(options),
+            format_func=options.__getitem__,
+            key="faces_menu",
+            on_change=pick,
+            filter_mode=None,
+            help="The set that the components are learned from.",
+        )
+        if chosen in ("upload", "olivetti") and chosen != name:
+            note("This link was made with other faces. Upload or download them to see the same result.")
+    if name == "upload":
+        job = _loading(uploads)
+        return job, " ".join(job.result().notes)
+    if name == "olivetti":
+        return Job("faces", olivetti.olivetti_faces), olivetti.CREDIT
+    return Job("faces", sample_faces), SAMPLE_CREDIT
+
+
+def show_skipped(faces: Faces) -> None:
+    """How many files were not used, and why."""
+    if count := len(faces.skipped):
+        with st.expander(f"Skipped {count:,} file{'s' * (count > 1)}"):
+            st.dataframe(pd.DataFrame(faces.skipped, columns=["File", "Why"]), hide_index=True)
+
+
+def _loading(uploads: list[Upload]) -> Job[Faces]:
+    return Job("faces", load_faces, uploads[0] if len(uploads) == 1 else uploads)
+
+
+def _fetch_on_click() -> bool:
+    help = "400 faces of 40 people. The server fetches them from figshare once, and keeps them."
+    if st.button("Download the Olivetti faces", icon=":material/cloud_download:", help=help, width="stretch"):
+        with errors_shown(), st.spinner("Downloading…"):
+            olivetti.olivetti_faces()
+            return True
+    return False
