@@ -13,7 +13,7 @@ from clusterlib.ui.navigation import start_page
 from clusterlib.ui.player import player
 from clusterlib.ui.points import choose_points, download_table
 from clusterlib.ui.runner import Job
-from clusterlib.ui.seeding import compare, lessons, starts
+from clusterlib.ui.seeding import TABS, compare, lessons, starts
 from clusterlib.ui.text import note
 
 start_page("seeding")
@@ -75,17 +75,7 @@ note(data.caption)
 if len(result.centers) < k:
     note(f"There are only {len(result.centers)} distinct points, so each is a cluster.")
 
-names = [
-    "Clusters",
-    "Race",
-    "Repair",
-    "Choose k",
-    "Where it fails",
-    "Worked example",
-    "How it works",
-    "Python",
-]
-with layout.tabs(names, key="seeding_tab") as tab:
+with layout.tabs(TABS, key="seeding_tab") as tab:
     if tab == "Clusters":
         compare.show_clusters(data, result)
     elif tab == "Race":

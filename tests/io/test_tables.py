@@ -171,6 +171,7 @@ def test_what_was_skipped_is_reported():
     notes = load("Title\n\n" + CLEAN.replace("1.8", "tall") + "Total,1,2\n").notes
     assert len(notes) == 3
     assert '"tall" in row 2' in notes[2]
+    assert "kept as text" in load("x,y\n1,2\n2,<0.5\n3,4\n4,<0.5\n5,6").notes[0]
 
 
 def test_limits(monkeypatch):

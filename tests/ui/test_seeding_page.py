@@ -3,19 +3,10 @@ import pytest
 
 import clusterlib as cl
 from clusterlib.core.plane import fit_plane
+from clusterlib.ui.seeding import TABS
 from clusterlib.ui.seeding.starts import TITLES, parse_centers
 from clusterlib.ui.uploads import Upload
 
-TABS = [
-    "Clusters",
-    "Race",
-    "Repair",
-    "Choose k",
-    "Where it fails",
-    "Worked example",
-    "How it works",
-    "Python",
-]
 TABLE = "id;name;a;b;kind\n" + "".join(
     f"{i};p{i};{i % 2 * 10 + i / 100:.2f};{'' if i == 3 else i % 2 * 900 + i};{'uv'[i % 2]}\n".replace(
         ".", ","

@@ -99,6 +99,10 @@ def _from_grid(
                 f'Column "{name}" has text in {len(strays):,} of its cells, read as missing. '
                 f'The first is "{column[int(strays[0])].as_py()[:40]}" in row {strays[0] + 1:,}.'
             )
+        elif name not in numeric and 2 * [*map(kind_of, column[:50].to_pylist())].count("number") >= min(
+            50, len(column)
+        ):
+            notes.append(f'Column "{name}" mixes numbers with too much text, so it is kept as text.')
         # Codes such as 007, and long ids, would not survive as numbers.
         as_written = name not in numeric or len(strays) or _has_codes(column, values[name])
         frame[name] = pd.array(_composed(column), "str") if as_written else _tidy(values[name])

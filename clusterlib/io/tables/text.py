@@ -19,11 +19,18 @@ from .rows import gather, table_width
 # A table has too few words to guess among more: given other code pages, even valid UTF-8 is misread.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "latin_1"]
 _COMMENT = re.compile(r"(#+ |#$|% |//|```)")
-_HEAD_CHARACTERS = 2_000_000
+_HEAD_BYTES = 2_000_000
 
 
 def read_text(data: bytes, header: bool | None, encoding: str | None) -> Grid:
     """The cells of a text file."""
+    try:
+        return _read_cells(_as_utf8(data, encoding), header)
+    except csv.Error:
+        raise InputError("A quote is opened and never closed, or the file is not a table.") from None
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> bytes:
     allowed = [encoding] if encoding else _ENCODINGS
     readings = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=1)
     # Best first, but its ranking mistakes a lone "€" or "−" in UTF-8 for noise.
@@ -35,15 +42,12 @@ def read_text(data: bytes, header: bool | None, encoding: str | None) -> Grid:
     if not text.strip():
         raise InputError("The file holds no text. Save the table as CSV, TSV, .xlsx, .npy or .mat.")
     check_size(text.count("\n"), 0)
-    try:
-        return _read_cells(text, header)
-    except csv.Error:
-        raise InputError("A quote is opened and never closed, or the file is not a table.") from None
+    return text.encode()
 
 
-def _read_cells(text: str, header: bool | None) -> Grid:
-    lines = text[:_HEAD_CHARACTERS].split("\n", HEAD_ROWS)
-    if len(lines) > HEAD_ROWS or (len(text) > _HEAD_CHARACTERS and len(lines) > 1):
+def _read_cells(text: bytes, header: bool | None) -> Grid:
+    lines = text[:_HEAD_BYTES].decode(errors="ignore").split("\n", HEAD_ROWS)
+    if len(lines) > HEAD_ROWS or (len(text) > _HEAD_BYTES and len(lines) > 1):
         lines.pop()
     separator = _find_separator([line for line in lines if not _COMMENT.match(line)])
 
@@ -68,8 +72,8 @@ def _read_cells(text: str, header: bool | None) -> Grid:
     return Grid(layout, columns, None if separator == ";" else ".")
 
 
-def _lines(text: str, separator: str) -> Iterator[str]:
-    for line in io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="\n"):
+def _lines(text: bytes, separator: str) -> Iterator[str]:
+    for line in io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="\n"):
         if _COMMENT.match(line) and (separator == " " or separator not in line):
             yield "\n"
         else:
@@ -94,18 +98,19 @@ def _rows(lines: Iterator[str], separator: str, width: int, first_line: int) -> 
         yield [" ".join(row)] if separator == " " and len(row) != width else row
 
 
-def _read_regular(text: str, skip: int, separator: str, width: int) -> list[pa.Array] | None:
+def _read_regular(text: bytes, skip: int, separator: str, width: int) -> list[pa.Array] | None:
     """The columns, several times faster, if every row is one line of `width` cells."""
-    text = "".join(text.split("\n", skip)[skip:])
-    if ' "' in text and separator + ' "' in text:
+    if f'{separator} "'.encode() in text or not separator.isascii():
         return None
-    count = text.count("\n") + 1
+    count = text.count(b"\n") + 1 - skip
     check_size(count, width)
     names = [str(column) for column in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
+            pa.BufferReader(text),
+            pyarrow.csv.ReadOptions(
+                column_names=names, skip_rows=skip, use_threads=False, block_size=1 << 24
+            ),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
@@ -115,7 +120,7 @@ def _read_regular(text: str, skip: int, separator: str, width: int) -> list[pa.A
 
 
 def _split(line: str, separator: str) -> Row:
-    return next(csv.reader(_lines(line, separator), delimiter=separator, skipinitialspace=True), [])
+    return next(csv.reader(_lines(line.encode(), separator), delimiter=separator, skipinitialspace=True), [])
 
 
 def _find_separator(lines: list[str]) -> str:

@@ -1,1 +1,12 @@
 """The parts of the K-means++ Seeding page."""
+
+TABS = [
+    "Clusters",
+    "Race",
+    "Repair",
+    "Choose k",
+    "Where it fails",
+    "Worked example",
+    "How it works",
+    "Python",
+]

@@ -118,7 +118,7 @@ def show_repair(data: PointData, result: KMeans) -> None:
         (
             "**The run above is stuck.** "
             if repair.seed is None
-            else f"The run above needs no repair, so here is a **random start with seed {repair.seed}**. "
+            else f"Little is to be gained above, so here is a **random start with seed {repair.seed}**. "
         )
         + "Breathing adds centers where the error is largest, then removes those that are least missed."
     )
