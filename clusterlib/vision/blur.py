@@ -10,7 +10,7 @@ _COLUMNS = 512
 
 
 def blur(image: np.ndarray, sigma: float, progress: Progress = silent) -> np.ndarray:
-    """A checked image, smoothed. With four channels, hidden pixels must be all zeros and the others opaque."""
+    """A checked image, smoothed. If it has alpha, hidden pixels must be all zeros and the others opaque."""
     radius = max(1, int(3 * sigma + 0.5))
     taps = np.exp(-0.5 * (np.arange(radius + 1) / max(sigma, 0.01)) ** 2)
     taps = (taps / (2 * taps.sum() - 1)).astype(np.float32)

@@ -25,11 +25,18 @@ class Areas:
     pixels: np.ndarray
     mean_colors: np.ndarray  # (classes, 3) in 0..255; NaN for a class with no pixels
     pieces: np.ndarray
+    scatter: np.ndarray  # the pixels' summed squared distances to their mean color
 
     @property
     def palette(self) -> np.ndarray:
         """The mean colors as uint8."""
         return np.rint(np.nan_to_num(self.mean_colors)).astype(np.uint8)
+
+    def color_error(self, palette: np.ndarray) -> float:
+        """The RMS error a channel, in levels, of the picture that shows each class in its `palette` color."""
+        offsets = np.nan_to_num(self.mean_colors - palette[:, :3]) ** 2
+        total = self.scatter.sum() + offsets.sum(axis=1) @ self.pixels
+        return float(np.sqrt(total / max(1, 3 * self.pixels.sum())))
 
     def table(
         self,
@@ -74,10 +81,12 @@ def measure(image: ArrayLike, labels: ArrayLike, count: int | None = None) -> Ar
     pixels = as_image(image)
     checked, count = as_labels(labels, pixels, count)
     pieces = find_pieces(checked)
-    totals = np.zeros((count, 5), np.int64)
+    totals = np.zeros((count, 6), np.int64)
     _add_runs(pixels.reshape(-1), pixels.shape[2], pieces.starts, pieces.labels, pieces.roots, totals)
     sizes = totals[:, 3]
-    return Areas(sizes, totals[:, :3] / np.where(sizes > 0, sizes, np.nan)[:, None], totals[:, 4])
+    means = totals[:, :3] / np.where(sizes > 0, sizes, np.nan)[:, None]
+    scatter = totals[:, 5] - np.nansum(means * totals[:, :3], axis=1)
+    return Areas(sizes, means, totals[:, 4], np.maximum(scatter, 0))
 
 
 @kernel
@@ -89,17 +98,19 @@ def _add_runs(
     roots: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    """Add up red, green, blue, pixels and pieces. Running sums spare a loop of unknown length a run."""
-    running, field = np.zeros(_BLOCK + 1, np.int64), (1 << _BITS) - 1
+    """Add up red, green, blue, pixels, pieces and squares. Running sums spare each run a loop."""
+    running, squares = np.zeros(_BLOCK + 1, np.int64), np.zeros(_BLOCK + 1, np.int32)
+    field = (1 << _BITS) - 1
     size, run = np.int64(starts[-1]), 0
     for low in range(0, size, _BLOCK):
         high = min(low + _BLOCK, size)
-        block, packed = levels[low * channels : high * channels], 0
+        block, packed, squared = levels[low * channels : high * channels], 0, 0
         for i in range(high - low):
             at = np.uint64(i * channels)
             red, green, blue = block[at], block[at + np.uint64(1)], block[at + np.uint64(2)]
             packed += np.int64(red) | np.int64(green) << _BITS | np.int64(blue) << 2 * _BITS
-            running[i + 1] = packed
+            squared += np.int64(red * red + green * green + blue * blue)
+            running[i + 1], squares[i + 1] = packed, squared
         first = low
         while first < high:
             last, label = min(np.int64(starts[run + 1]), high), labels[run]
@@ -111,5 +122,6 @@ def _add_runs(
                 totals[label, 2] += packed >> 2 * _BITS
                 totals[label, 3] += last - first
                 totals[label, 4] += ended & (roots[run] == run)
+                totals[label, 5] += squares[last - low] - squares[first - low]
             first = last
             run += ended

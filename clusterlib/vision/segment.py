@@ -45,6 +45,11 @@ class Segmentation:
         return math.sqrt(self.inertia / int(self.areas.pixels.sum()))
 
     @property
+    def reconstruction_error(self) -> float:
+        """The RMS difference a channel, in levels of 255, between the image and `to_image()`."""
+        return self.areas.color_error(self.palette)
+
+    @property
     def palette(self) -> np.ndarray:
         """The uint8 color of each class number: its center's, or for a merged class its pixels' mean."""
         colors, merged = self.model.colors.copy(), [group[0] for group in self.model.merges]
@@ -144,7 +149,7 @@ def model_from_centers(summary: Summary, centers: np.ndarray) -> SegmentModel:
 def apply_model(
     image: ArrayLike | LoadedImage | Source, model: SegmentModel, *, progress: Progress = silent
 ) -> Segmentation:
-    """Give every pixel the class of its nearest center, and measure. A file is read with the model's range."""
+    """Give each pixel its nearest center's class, and measure. A file is read with the model's range."""
     array, _ = _read(image, model.value_range)
     pixels = PixelFeatures(array, model.features, model.region, stage(progress, 0, 0.3))
     return _apply(model, array, pixels, stage(progress, 0.3, 1))

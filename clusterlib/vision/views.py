@@ -4,14 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.checks import as_image, as_integer, as_number
+from ..core.jit import kernel
 from ..core.threads import map_spans
 from .color import from_space
 from .labels import as_labels
 
 # Okabe and Ito's seven colors, then five of Paul Tol's; both sets are made for color-blind readers.
 _SAFE_COLORS = "0072B2 E69F00 009E73 CC79A7 56B4E9 D55E00 F0E442 332288 882255 BBBBBB 999933 FFAABB"
-_LINE = (255, 235, 0, 255)
-_FADED = 40  # the opacity, of 255, of what is not in view
+_LINE = (255, 235, 0)
+_VEIL = (128, 128, 128, 190, 190)
 _SPAN = 1 << 18
 
 
@@ -41,18 +42,6 @@ def paint(labels: np.ndarray, palette: np.ndarray) -> np.ndarray:
     return picture.view(np.uint8).reshape(*labels.shape, 4)
 
 
-def borders(labels: np.ndarray, thickness: int = 1) -> np.ndarray:
-    """True along the lines where the label changes."""
-    lines = np.zeros(labels.shape, bool)
-    lines[:, :-1] = labels[:, :-1] != labels[:, 1:]
-    lines[:-1] |= labels[:-1] != labels[1:]
-    for step in range(thickness - 1):
-        for view in (lines, lines.T):
-            view = view[::-1] if step % 2 else view  # grow to each side in turn
-            view[1:] |= view[:-1].copy()
-    return lines
-
-
 def overlay(
     image: ArrayLike,
     labels: ArrayLike,
@@ -63,45 +52,50 @@ def overlay(
 ) -> np.ndarray:
     """The image with each class outlined and, given a palette, tinted in its color.
 
-    By default the lines are one pixel thick for each 1,500 pixels of the longer side.
+    By default the lines are one pixel thick for each 1,000 pixels of the longer side.
     """
     pixels = as_image(image)
     checked, count = as_labels(labels, pixels, None if palette is None else len(palette))
-    thickness = max(1, round(max(checked.shape) / 1500)) if thickness is None else thickness
-    lines = borders(checked, as_integer(thickness, "thickness", 1, 100))
-    picture = _faded(pixels, (checked >= 0) & (checked < count))
-    packed = picture.view(np.uint32)[:, :, 0]
-    if palette is None:
-        np.copyto(packed, np.array(_LINE, np.uint8).view(np.uint32), where=lines)
-    else:
-        tint, share = paint(checked, palette), round(256 * as_number(opacity, "opacity", 0, 1))
-
-        def blend(start: int, stop: int) -> None:
-            under, over = picture[start:stop], tint[start:stop]
-            mixed = (under * np.uint16(256 - share) + over * np.uint16(share) + 128 >> 8).astype(np.uint8)
-            solid = over.view(np.uint32)[:, :, 0]
-            tinted = np.where(lines[start:stop], solid, mixed.view(np.uint32)[:, :, 0])
-            np.copyto(packed[start:stop], tinted, where=solid != 0)
-
-        map_spans(blend, len(picture), max(1, _SPAN // picture.shape[1]))
-    return _without_needless_alpha(picture)
-
-
-def isolate(image: ArrayLike, mask: np.ndarray) -> np.ndarray:
-    """An RGBA picture of the image where `mask` is true, with the rest faded."""
-    return _faded(as_image(image), mask)
-
-
-def _faded(pixels: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    picture = np.empty((*kept.shape, 4), np.uint8)
-    for channel in range(3):  # several times quicker than copying three channels at once
-        picture[:, :, channel] = pixels[:, :, channel]
-    alpha = np.maximum(kept * np.uint8(255), np.uint8(_FADED))
-    picture[:, :, 3] = np.minimum(alpha, pixels[:, :, 3]) if pixels.shape[2] == 4 else alpha
+    thickness = max(1, round(max(checked.shape) / 1000)) if thickness is None else thickness
+    thickness = as_integer(thickness, "thickness", 1)
+    # A row a class: its color, and that color's share of 256 inside the class and on its border.
+    inks = np.empty((count + 1, 5), np.int32)
+    inks[:count], inks[count] = (*_LINE, 0, 256), _VEIL
+    if palette is not None:
+        inks[:count, :3], inks[:count, 3] = palette[:, :3], round(256 * as_number(opacity, "opacity", 0, 1))
+    picture = pixels.copy()
+    map_spans(
+        lambda top, bottom: _draw(checked, inks, thickness, top, bottom, picture),
+        len(picture),
+        max(1, _SPAN // picture.shape[1]),
+    )
     return picture
 
 
-def _without_needless_alpha(picture: np.ndarray) -> np.ndarray:
-    if picture[:, :, 3].min() < 255:
-        return picture
-    return np.stack([picture[:, :, channel] for channel in range(3)], axis=-1)
+def isolate(image: ArrayLike, labels: np.ndarray, number: int, *, rest: int = 36) -> np.ndarray:
+    """An RGBA picture of one class. The other pixels get the alpha `rest`."""
+    pixels = as_image(image)
+    alpha = np.maximum((labels == number) * np.uint8(255), np.uint8(rest))
+    if pixels.shape[2] == 4:
+        alpha = np.minimum(alpha, pixels[:, :, 3])
+    picture = np.stack([*(pixels[:, :, channel] for channel in range(3)), alpha], axis=-1)
+    picture.view(np.uint32)[:, :, 0] *= alpha > 0  # what cannot be seen is not kept in a file either
+    return picture
+
+
+@kernel
+def _draw(
+    labels: np.ndarray, inks: np.ndarray, thickness: int, top: int, bottom: int, picture: np.ndarray
+) -> None:
+    height, width = labels.shape
+    back, ahead, last = thickness // 2, (thickness + 1) // 2, np.uint64(len(inks) - 1)
+    for y in range(top, bottom):
+        row, above, below = labels[y], labels[max(y - back, 0)], labels[min(y + ahead, height - 1)]
+        for x in range(width):
+            at, left, right = np.uint64(x), np.uint64(max(x - back, 0)), np.uint64(min(x + ahead, width - 1))
+            ink = min(np.uint64(row[at]), last)  # a negative label wraps to beyond the last
+            share = inks[ink, np.uint64(3 + ((row[left] != row[right]) | (above[at] != below[at])))]
+            if share:
+                for channel in range(3):
+                    level = np.int32(picture[y, at, channel])
+                    picture[y, at, channel] = level + ((inks[ink, channel] - level) * share + 128 >> 8)
