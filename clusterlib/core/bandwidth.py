@@ -65,21 +65,20 @@ def scan_bandwidths(
 def scan_cloud(cloud: Cloud, kernel: str, progress: Progress = silent) -> BandwidthScan:
     """`scan_bandwidths` for checked input."""
     sample = _sample(cloud)
-    unit = cloud.unit * sample.unit
     # Past this, modes are the sample's grain, such as each value of data in whole numbers.
     most = np.clip(len(sample.points) // 5, _FEW_POINTS, _MOST_MODES)
 
     def count(bandwidth: float) -> tuple[int, int, float]:
-        modes, _ = Density.of(sample, bandwidth * sample.unit, kernel, exact_up_to=0).modes(_BUDGET)
+        modes, _ = Density.of(sample, bandwidth / cloud.unit, kernel, exact_up_to=0).modes(_BUDGET)
         return len(modes), *(_count_clusters(sample, modes) if len(modes) <= most else (0, 1.0))
 
-    widths = _widths(sample, kernel)
+    widths = round_bandwidths(_widths(sample, kernel) * sample.unit * cloud.unit)
     rows: list[tuple[int, int, float]] = []
     _ = sample.tree  # built once, before the threads need it
     while len(rows) < len(widths) and not _finished(rows, len(sample.points)):
         rows += parallel_map(count, widths[len(rows) : len(rows) + 4])
         progress(len(rows) / len(widths))
-    bandwidths = np.maximum(widths[: len(rows)][::-1] * unit, math.ulp(0))
+    bandwidths = widths[: len(rows)][::-1]
     modes, clusters, strays = (np.array(column[::-1]) for column in zip(*rows, strict=True))
     runs = _runs(clusters, strays)
     stable = tuple(
@@ -91,6 +90,11 @@ def scan_cloud(cloud: Cloud, kernel: str, progress: Progress = silent) -> Bandwi
     )
     suggested = bandwidths[_best(_choose(runs, modes, clusters, strays), modes)]
     return BandwidthScan(bandwidths, modes, clusters, stable, float(suggested), len(cloud.points) > _SAMPLE)
+
+
+def round_bandwidths(bandwidths: np.ndarray) -> np.ndarray:
+    """To three digits, so that the one on a slider or in a report is the one that was used. Never zero."""
+    return np.array([max(float(f"{value:.3g}"), math.ulp(0)) for value in bandwidths])
 
 
 def _sample(cloud: Cloud) -> Cloud:

@@ -1,0 +1,1 @@
+"""The Mean-shift page, one module for each thing that it clusters."""

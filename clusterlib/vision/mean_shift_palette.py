@@ -1,0 +1,53 @@
+"""A palette with no k to choose: the modes of an image's colors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.checks import as_image, as_number
+from ..core.errors import InputError
+from ..core.mean_shift import mean_shift
+from ..core.progress import Progress, silent, stage
+from .color import from_space, to_space
+from .histogram import color_histogram
+from .quantize import MAX_COLORS, Quantized, quantize
+
+
+@dataclass(frozen=True, eq=False)
+class ModePalette(Quantized):
+    """`n_modes` counts all the modes, also those too small for the palette."""
+
+    n_modes: int
+
+
+def mean_shift_palette(
+    image: ArrayLike,
+    bandwidth: float = 8,
+    *,
+    kernel: str = "flat",
+    min_share: float = 0.001,
+    progress: Progress = silent,
+) -> ModePalette:
+    """Repaint a uint8 image in the modes of its colors, commonest first. `bandwidth` is in CIELAB units.
+
+    A mode is kept if it holds `min_share` of the pixels and is among the 255 largest.
+    """
+    pixels = as_image(image)
+    min_share = as_number(min_share, "min_share", 0, 1)
+    histogram = color_histogram(pixels, at_least=8192)
+    if len(histogram.counts) == 0:
+        raise InputError("The image is fully transparent, so it has no colors. Choose another image.")
+    lab = to_space(histogram.colors, "lab")
+    modes = mean_shift(
+        lab, bandwidth, kernel=kernel, weights=histogram.counts, progress=stage(progress, 0, 0.6)
+    )
+    # Where every mode is tiny, the largest still have to make a picture.
+    count = np.count_nonzero(modes.sizes >= min_share * modes.sizes.sum())
+    if modes.sizes[:count].sum() < modes.sizes.sum() / 2:
+        count = 1 + np.count_nonzero(modes.sizes.cumsum() < modes.sizes.sum() / 2)
+    colors = from_space(modes.centers[: min(count, MAX_COLORS - 1)], "lab")
+    result = quantize(
+        pixels, len(colors), color_space="lab", palette=colors, progress=stage(progress, 0.6, 1)
+    )
+    return ModePalette(**vars(result), n_modes=len(modes.centers))
