@@ -34,35 +34,19 @@ with picture:
             f"{'value' if len(model.centers) == 1 else 'values'}, and each is a class."
         )
 with side:
-    layout.figures(
-        (
-            "Distance to centers",
-            f"{result.fit_error:.3g}",
-            f"The root of the inertia a pixel. Where the model was fitted, it was {model.fit_error:.3g}.",
-        ),
-        (
-            "Reconstruction error",
-            f"{result.reconstruction_error:.1f} levels",
-            "The RMS difference, out of 255, between the picture and its classes' colors.",
-        ),
-    )
+    lessons.figures(settings, result, labeled.selected)
     measuring.edit_class(labeled, model, settings.edits)
     labeled.download_mask(primary=True)
 
 TABS = ["Areas", "Feature space", "Choosing k", "Scores", "Batch", "Download", "How it works", "Python"]
 with layout.tabs(TABS, key="segmentation_tab") as tab:
     if tab == "Areas":
-        labeled.show_table()
-        measuring.edit_scale(model, settings.edits)
+        measuring.edit_scale(labeled.show_table(), model, settings.edits)
     elif tab == "Feature space":
         lessons.feature_space(job, labeled)
     elif tab == "Choosing k":
         lessons.choosing_k(settings, result)
     elif tab == "Scores":
-        about = "The sum over all pixels of the squared distance to the nearest center."
-        layout.figures(
-            ("Inertia", f"{result.inertia:,.0f}" if result.inertia < 1e8 else f"{result.inertia:.3g}", about)
-        )
         labeled.show_scores()
     elif tab == "Batch":
         from clusterlib.ui.batch import segment_batch_tab

@@ -15,8 +15,8 @@ MAX_K = 256
 
 # Silhouettes this close are a tie, which the elbow breaks.
 _TIE = 0.02
-# Below this, Kaufman and Rousseeuw (1990) call the structure weak.
-_CLEAR = 0.5
+# Shapeless data in one dimension reaches 0.63, so only a higher silhouette shows real gaps.
+_CLEAR = 0.7
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from ..core.threads import parallel_map
 from ..io.export import csv_bytes, zip_bytes
@@ -90,7 +91,7 @@ class Labeled:
             state[view_key] = state.get(f"{self.key}_earlier_view", "colors") if again else "one"
             self.select(number)
 
-        more.setdefault("hint", f"{self.image.caption} · Click a {self.noun} to select it.")
+        more.setdefault("hint", f"Click a {self.noun} to select it · {self.image.caption}")
         viewer(
             self._picture(view),
             key=f"{self.key}_picture",
@@ -100,8 +101,8 @@ class Labeled:
             **more,
         )
 
-    def show_table(self) -> None:
-        """The areas, with a button for the CSV."""
+    def show_table(self) -> DeltaGenerator:
+        """The areas, with a button for the CSV. Returns the place beside that button."""
         frame = self._frame().rename(columns={self.noun: "number"})
         if len(frame) > _MOST_ROWS:
             note(f"The {_MOST_ROWS:,} largest of {len(frame):,}. The download has them all.")
@@ -122,7 +123,10 @@ class Labeled:
             "pieces": column.NumberColumn("Pieces", format="localized", help="Corners count as touching."),
         }
         st.dataframe(frame, column_config=columns, hide_index=True, placeholder="", alt="Areas")
-        self.download_table(key=f"{self.key}_table_beside")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            beside = st.container(horizontal=True)
+            self.download_table(key=f"{self.key}_table_beside")
+        return beside
 
     def show_scores(self) -> None:
         """Scores against true masks that the visitor uploads, or against a generated sample's own."""

@@ -28,7 +28,7 @@ def classify(
     counted = None if pixels.counted is None else pixels.counted.reshape(-1)
     known = None
     if features.is_color_only and len(colors) >= _LOOKUP_FROM:
-        known = _known_colors(features, centers.tobytes(), classes.tobytes())
+        known = known_colors(features, centers.tobytes(), classes.tobytes())
 
     def judge(planes: np.ndarray) -> np.ndarray:
         nearest, distances = nearest_in_planes(planes, centers)
@@ -53,7 +53,7 @@ def classify(
 
 
 @lru_cache(maxsize=1)
-def _known_colors(features: Features, centers: bytes, classes: bytes) -> np.ndarray:
+def known_colors(features: Features, centers: bytes, classes: bytes) -> np.ndarray:
     """A verdict for each of the 2^24 colors, filled in as they are met. A batch's later photos find most."""
     return np.zeros(1 << 24, np.uint32)
 

@@ -76,6 +76,11 @@ class Features:
         """Whether a point has one color. In a and b, or as a direction, it has no lightness."""
         return self.space != "ab" and self.metric != "cosine"
 
+    @property
+    def span(self) -> float:
+        """The distance from black to white, which the weights are relative to."""
+        return 1.0 if self.metric == "cosine" else 100.0 if self.space in ("lab", "ab") else 255.0
+
     def of_colors(self, colors: np.ndarray) -> np.ndarray:
         """The color coordinates of sRGB rows, as float32 planes (d, n)."""
         if self.space == "intensity":
@@ -124,12 +129,13 @@ class PixelFeatures:
         planes = features.of_colors(self.colors[places])
         if features.is_color_only:
             return planes
-        # The distance from black to white.
-        unit = 1 if features.metric == "cosine" else 100 if features.space in ("lab", "ab") else 255
         whole = np.empty((len(features.axes), planes.shape[1]), np.float32)
         whole[: len(planes)] = planes
         indices = np.arange(places.start, places.stop) if isinstance(places, slice) else places
-        weights = unit * features.position / max(self.shape), unit * features.texture * _TEXTURE_GAIN
+        weights = (
+            features.span * features.position / max(self.shape),
+            features.span * features.texture * _TEXTURE_GAIN,
+        )
         _place(indices, *self.shape, *weights, *self._texture, whole[len(planes) :])
         return _unit_columns(whole) if features.metric == "cosine" else whole
 

@@ -14,6 +14,8 @@ from .roi import Region, as_region
 
 MAX_POINTS = 1 << 15
 
+# Shares of different images are compared in cells this many to the way from black to white.
+_NEIGHBORHOODS = 12
 # Hashes a grid cell's coordinates to one number.
 _MIXERS = np.random.default_rng(0).integers(1 << 62, size=16) * 2 + 1
 
@@ -27,9 +29,19 @@ class Summary:
     points: np.ndarray  # float32 (m, d)
     colors: np.ndarray  # the mean sRGB color of each point's pixels
     pixels: np.ndarray  # how many pixels each point stands for
-    weights: np.ndarray  # how much each point counts in the fit; see `combine`
+    shares: np.ndarray  # each point's share of an image, summed over the images
+    squares: np.ndarray  # summed over a neighborhood: the squares of its shares of each image
+    images: int = 1
     scatter: float = 0.0  # the pixels' summed squared distances to their points, where known
     cell: float = 0.0  # the side of the grid on which points were merged
+
+    @property
+    def weights(self) -> np.ndarray:
+        """How much each point counts in the fit; see `combine`."""
+        if self.images == 1:
+            return self.pixels
+        near = _neighborhoods(self.points, self.features)
+        return self.shares * (np.sqrt(np.bincount(near, self.squares)) / np.bincount(near, self.shares))[near]
 
 
 def summarize(
@@ -54,14 +66,18 @@ def summarize_pixels(pixels: PixelFeatures, seed: int) -> Summary:
         places = pixels.sample(MAX_POINTS, random)
         colors, planes = pixels.colors[places, :3].astype(np.float32), pixels.at(places)
         counts = np.full(len(places), pixels.count / len(places))
-    summary = Summary(features, pixels.region, planes.T.copy(), colors, counts, counts / pixels.count)
+    points, shares = planes.T.copy(), counts / pixels.count
+    near = _neighborhoods(points, features)
+    summary = Summary(
+        features, pixels.region, points, colors, counts, shares, shares * np.bincount(near, shares)[near]
+    )
     return _thinned([summary]) if features.is_color_only and len(counts) > MAX_POINTS else summary
 
 
 def combine(summaries: Iterable[Summary]) -> Summary:
     """Many summaries as one of the same size. They are read one at a time.
 
-    Every image counts alike, whatever its size. A point's shares in different images add in quadrature:
+    Every image counts alike, whatever its size. A color's shares of different images add in quadrature:
     what 100 images hold counts 10 times as much as what one holds, not 100 times. So a class that occurs in
     a single image is not drowned, and yet one odd photo cannot outvote the rest.
     """
@@ -77,15 +93,12 @@ def combine(summaries: Iterable[Summary]) -> Summary:
 
 def _thinned(parts: list[Summary]) -> Summary:
     """The points of all parts, merged on a grid just coarse enough. Rare colors keep their own cells."""
-    points, colors, pixels = (
-        np.concatenate([getattr(part, name) for part in parts]) for name in ("points", "colors", "pixels")
-    )
-    cell = max(part.cell for part in parts)
-    while True:
-        coordinates = np.floor(points / cell) if cell else (points + np.float32(0)).view(np.int32)
-        keys, bins = np.unique(coordinates.astype(np.int64) @ _MIXERS[: points.shape[1]], return_inverse=True)
-        if len(keys) <= MAX_POINTS:
-            break
+
+    def joined(name: str) -> np.ndarray:
+        return np.concatenate([getattr(part, name) for part in parts])
+
+    points, pixels, cell = joined("points"), joined("pixels"), max(part.cell for part in parts)
+    while (bins := _cells(points, cell)).max() >= MAX_POINTS:
         cell = cell * 1.3 if cell else float(np.ptp(points, axis=0).max()) / 128
     counts = np.bincount(bins, pixels)
 
@@ -94,15 +107,26 @@ def _thinned(parts: list[Summary]) -> Summary:
         return np.column_stack(sums).astype(np.float32)
 
     merged = means(points)
-    own_bins = np.split(bins, np.cumsum([len(part.points) for part in parts[:-1]], dtype=int))
-    shares = [np.bincount(own, part.weights, len(keys)) for own, part in zip(own_bins, parts, strict=True)]
     lost = float(np.einsum("ij,i->", (points - merged[bins]) ** 2, pixels))
     return replace(
         parts[0],
         points=merged,
-        colors=means(colors),
+        colors=means(joined("colors")),
         pixels=counts,
-        weights=np.linalg.norm(shares, axis=0),
+        shares=np.bincount(bins, joined("shares")),
+        squares=np.bincount(bins, joined("squares")),
+        images=sum(part.images for part in parts),
         scatter=lost + sum(part.scatter for part in parts),
         cell=cell,
     )
+
+
+def _neighborhoods(points: np.ndarray, features: Features) -> np.ndarray:
+    return _cells(points, features.span / _NEIGHBORHOODS)
+
+
+def _cells(points: np.ndarray, side: float) -> np.ndarray:
+    """The number, from 0, of each point's cell in a grid. With no side, only equal points share one."""
+    # Adding zero turns -0.0 into 0.0.
+    coordinates = np.floor(points / side) if side else (points + np.float32(0)).view(np.int32)
+    return np.unique(coordinates.astype(np.int64) @ _MIXERS[: points.shape[1]], return_inverse=True)[1]

@@ -1,7 +1,7 @@
 """Texture as the local strength of a few filters' responses."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, median_filter
 
 from ..core.threads import parallel_map
 from .color import to_planes
@@ -11,9 +11,10 @@ FILTERS = ("edges |", "edges –", "edges /", "edges \\", "fine spots", "coarse 
 
 # Filters run at this size, so that a photo and a smaller copy of it have much the same texture.
 _LONGEST = 1024
-# Responses are averaged over cells, this many along the longer side, and then over neighboring cells.
+# Responses are averaged over cells, this many along the longer side, and then over a window of cells.
 _CELLS = 128
-_POOLING = 2.0
+_POOLING = 0.6
+_MEDIAN = 11
 
 
 def texture_cells(image: np.ndarray) -> tuple[np.ndarray, float, float]:
@@ -37,6 +38,8 @@ def texture_cells(image: np.ndarray) -> tuple[np.ndarray, float, float]:
 
     def strength(index: int) -> np.ndarray:
         pooled = gaussian_filter(_cell_sums(np.abs(responses[index]()) * weights, side), _POOLING) / present
+        # A lone edge is no texture. Medians drop it, and keep the border between two textures sharp.
+        pooled = gaussian_filter(median_filter(median_filter(pooled, (1, _MEDIAN)), (_MEDIAN, 1)), 1.0)
         # The root keeps one strong edge from outweighing a field of grain; the floor hides rounding noise.
         return np.sqrt(np.maximum(pooled, 1e-4))
 

@@ -16,6 +16,7 @@ from ...vision.color import to_space
 from ...vision.features import Features
 from ...vision.roi import Region
 from ...vision.segment_model import SegmentModel, default_name
+from ..text import plain
 
 _PARAMETER = "edits"
 _FIELDS = ("names", "merges", "background", "region", "pixel_size", "unit")
@@ -41,11 +42,11 @@ class Edits:
         return default if self._model is None else self._model.region
 
     def change(self, model: SegmentModel, **changes: Any) -> None:
-        """Remember `model`, the one on the page, with these changes. A change that is not valid is refused."""
+        """Remember `model`, the one on the page, with these changes, if they are valid."""
         try:
             changed = replace(model, **changes)
         except InputError as error:
-            st.toast(str(error), icon=":material/error:")
+            st.toast(plain(error), icon=":material/error:")
             return
         kept = {
             key: value for key, value in st.session_state.segmentation_edits.items() if key != self.subject

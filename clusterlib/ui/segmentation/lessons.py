@@ -1,4 +1,4 @@
-"""The tabs that explain a segmentation."""
+"""The figures and tabs that explain a segmentation."""
 
 import streamlit as st
 
@@ -11,7 +11,7 @@ from .. import layout
 from ..labels import Labeled
 from ..pictures import Indexed, gallery
 from ..runner import Job
-from ..text import note
+from ..text import note, plain
 from .settings import Settings
 
 HOW_IT_WORKS = r"""
@@ -31,6 +31,30 @@ from the origin, which in RGB also ignores shading. Position makes classes compa
 that belong together. The centers are fitted to a histogram or a sample; the labels and areas come from every
 pixel at full size.
 """
+
+
+def figures(settings: Settings, result: Segmentation, selected: int) -> None:
+    """The selected class's share, and how closely the classes fit the picture."""
+    model, pixels = result.model, result.areas.pixels
+    inertia = f"{result.inertia / 1e6:,.1f} M" if result.inertia >= 1e6 else f"{result.inertia:,.0f}"
+    about = "The sum over all pixels of the squared distance to the nearest center. M is a million."
+    fit = ("Inertia", inertia, about)
+    if settings.saved:
+        about = "The RMS distance here, and where the model was fitted. Far more means that it does not suit."
+        fit = ("Distance to centers", f"{result.fit_error:.3g} / {model.fit_error:.3g}", about)
+    layout.figures(
+        (
+            plain(model.names[selected]),
+            f"{pixels[selected] / pixels.sum():.1%}",
+            "The selected class's share of all the pixels that count.",
+        ),
+        fit,
+        (
+            "Reconstruction error",
+            f"{result.reconstruction_error:.1f} levels",
+            "The RMS difference, out of 255, between the picture and its classes' colors.",
+        ),
+    )
 
 
 def feature_space(job: Job[Segmentation], labeled: Labeled) -> None:
@@ -78,7 +102,7 @@ def choosing_k(settings: Settings, result: Segmentation) -> None:
     verdict = (
         "Its classes stand well apart."
         if choice.is_clear
-        else "The classes blend into each other at every k, so choose by what you want to measure."
+        else "The classes blend into each other, so choose by what you want to measure."
     )
     st.markdown(
         f"**Suggested: k = {choice.suggested}**, with a silhouette of "
@@ -100,4 +124,4 @@ def choosing_k(settings: Settings, result: Segmentation) -> None:
         note("Inertia always falls as k grows. After the elbow, more classes gain little.")
     with right:
         layout.chart(silhouette_figure(choice, settings.k), "silhouettes")
-        note("How much nearer pixels are to their own class than to the next. Above 0.5 is clear.")
+        note("How much nearer pixels are to their own class than to the next. Above 0.7 is clear.")

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from ...core.errors import InputError
 from ...vision.roi import as_region, counted_pixels
@@ -100,7 +101,7 @@ def keep_region(settings: Settings, model: SegmentModel, corners: list[Point]) -
         settings.edits.change(model, region=corners)
 
 
-def edit_scale(model: SegmentModel, edits: Edits) -> None:
+def edit_scale(row: DeltaGenerator, model: SegmentModel, edits: Edits) -> None:
     """A known length, in pixels and in a unit."""
     state, ruler_key = st.session_state, f"segmentation_ruler_{edits.subject}"
     ruler = state.get(ruler_key, 1.0)
@@ -110,15 +111,14 @@ def edit_scale(model: SegmentModel, edits: Edits) -> None:
         state[ruler_key] = pixels
         edits.change(model, pixel_size=length / pixels if length else None)
 
-    box: dict[str, Any] = {"max_value": 1e9, "format": "%g", "width": 170}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    box: dict[str, Any] = {"format": "%g", "step": 1.0, "width": 170}
+    with row:
         _control(
             st.number_input,
             "Scale: pixels",
             ruler,
             lambda pixels: rescale(pixels or 1.0, length),
             min_value=0.001,
-            step=1.0,
             help="The length of something in the full-size picture, such as a ruler or a scale bar.",
             **box,
         )
@@ -129,10 +129,9 @@ def edit_scale(model: SegmentModel, edits: Edits) -> None:
             lambda length: rescale(ruler, length),
             value=None,
             min_value=0.0,
-            step=1.0,
             placeholder="Not set",
             help="How long those pixels are in reality. With it, the table gives physical areas.",
-            **box | {"max_value": None},
+            **box,
         )
         _control(
             st.selectbox,
@@ -156,7 +155,7 @@ def _control(
     of: int | None = None,
     **more: Any,
 ) -> None:
-    """A widget that shows a value kept elsewhere. One `of` each class, so that typing lands on the right one."""
+    """A widget for a value kept elsewhere. There is one `of` each class, so typing cannot land on another."""
     key = f"segmentation {label} {of}"
     st.session_state[key] = shown
     widget(label, key=key, on_change=lambda: changed(st.session_state[key]), **more)

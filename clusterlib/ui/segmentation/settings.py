@@ -61,7 +61,7 @@ def choose_settings(image: ChosenImage) -> Settings:
         return Settings(_in_range_of(model, image), len(model.centers), model.features, saved=uploads[0])
     with main:
         k = controls.slider(
-            "Classes", 2, MOST_CLASSES, 3, key="classes", help="How many clusters to find: k."
+            "Classes", 2, MOST_CLASSES, 4, key="classes", help="How many clusters to find: k."
         )
         space = controls.choice(
             "Features",
@@ -155,7 +155,7 @@ def _applying(settings: Settings) -> Job[Segmentation]:
 
 
 def _in_range_of(model: SegmentModel, image: ChosenImage) -> ChosenImage:
-    """A deep upload read again, so that equal stored values become the levels that the model was fitted to."""
+    """A deep upload read again, so that its stored values become the levels that the model was fitted to."""
     if not (image.value_range and model.value_range):
         return image
     job = Job("photo", read_image, image.upload, value_range=model.value_range)
