@@ -45,6 +45,11 @@ class Dendrogram:
         """Where each node's leaves begin in `leaf_order`."""
         return self._walk[0]
 
+    @property
+    def lines(self) -> np.ndarray:
+        """The number that each node has at any cut where it is a cluster."""
+        return self._walk[1]
+
     @cached_property
     def leaf_order(self) -> np.ndarray:
         """The leaves from left to right, as SciPy's `leaves_list` gives them."""
@@ -58,7 +63,7 @@ class Dendrogram:
 
     def node_clusters(self, k: int | None) -> np.ndarray:
         """Each node's cluster among `k`; -1 for the nodes above the cut."""
-        return clusters_of_nodes(self.children, self._walk[1], as_integer(k, "k", 1, self.n_leaves))
+        return clusters_of_nodes(self.children, self.lines, as_integer(k, "k", 1, self.n_leaves))
 
     def k_at(self, height: float) -> int:
         """The number of clusters after all merges up to `height`."""

@@ -5,6 +5,7 @@ from scipy import ndimage
 
 from ..core.checks import as_image
 from ..core.jit import inline, kernel
+from ..core.merging.tree import find_root
 from ..core.progress import Progress, silent
 from ..core.threads import map_spans
 from .resize import shrink
@@ -22,7 +23,7 @@ def enlarge_labels(
 
     Near a border, the 16 closest small pixels vote by nearness and likeness of color (joint bilateral
     upsampling; Kopf et al. 2007). So a border snaps to an edge where there is one, and is a smooth curve
-    elsewhere. Fully transparent pixels get -1 and no others do. A label of a few pixels may vanish.
+    elsewhere. Fully transparent pixels get -1 and no others do.
     """
     image = as_image(image)
     labels = np.array(labels, np.int32, order="C")
@@ -30,27 +31,32 @@ def enlarge_labels(
         full = labels
     else:
         guide = as_image(shrink(image, max(labels.shape)) if small is None else small)
-        labels = _fill_hidden(labels)
+        # A faint pixel may have vanished from the small copy, and still needs a label.
+        given, labels = labels, np.maximum(fill_hidden(labels, labels < 0), 0)
         full = np.empty(image.shape[:2], np.int32)
-        rows, columns = (_cells(few, many) for few, many in zip(labels.shape, full.shape, strict=True))
+        sides = list(zip(labels.shape, full.shape, strict=True))
+        rows, columns = (_cells(few, many) for few, many in sides)
         map_spans(
             lambda start, stop: _vote(labels, guide, image, *rows, *columns, start, stop, full),
             len(labels) + 1,
             16,
             progress,
         )
-        _absorb_specks(full, int(labels.max()) + 1, _SPECK_AREA * full.size // labels.size)
+        largest = _absorb_specks(full, int(labels.max()) + 1, _SPECK_AREA * full.size // labels.size)
+        # A tiny region with no edge around it can be outvoted everywhere. It keeps its own cells.
+        down, across = (-(-np.arange(few + 1) * many // few) for few, many in sides)
+        for y, x in np.argwhere((largest[labels] == 0) & (given >= 0)):
+            full[down[y] : down[y + 1], across[x] : across[x + 1]] = labels[y, x]
     if image.shape[2] == 4:
         full[image[:, :, 3] == 0] = -1
     return full
 
 
-def _fill_hidden(labels: np.ndarray) -> np.ndarray:
-    """Give each negative label the nearest real one: a faint pixel may have vanished from the small copy."""
-    hidden = labels < 0
+def fill_hidden(array: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+    """`array`, with each `hidden` pixel copied from the nearest one that is not."""
     if hidden.all() or not hidden.any():
-        return np.maximum(labels, 0)
-    return labels[tuple(ndimage.distance_transform_edt(hidden, return_distances=False, return_indices=True))]
+        return array
+    return array[tuple(ndimage.distance_transform_edt(hidden, return_distances=False, return_indices=True))]
 
 
 def _cells(few: int, many: int) -> tuple[np.ndarray, np.ndarray]:
@@ -148,17 +154,9 @@ def _vote(
                     count += 1
 
 
-@inline
-def _root(parent: np.ndarray, run: int) -> int:
-    while parent[run] != run:
-        parent[run] = parent[parent[run]]
-        run = parent[run]
-    return run
-
-
 @kernel
-def _absorb_specks(full: np.ndarray, n_labels: int, least_area: int) -> None:
-    """Give small stray fragments of a label to a neighbor.
+def _absorb_specks(full: np.ndarray, n_labels: int, least_area: int) -> np.ndarray:
+    """Give small stray fragments of a label to a neighbor. Returns the area of each label's largest.
 
     Fragments are traced over runs of equal labels, which are a hundred times fewer than the pixels.
     """
@@ -182,7 +180,7 @@ def _absorb_specks(full: np.ndarray, n_labels: int, least_area: int) -> None:
             parent[run], area[run], label[run] = run, ends[run] - left, full[y, left]
             while y > 0 and left < ends[run]:
                 if label[above] == label[run]:
-                    old, new = _root(parent, above), _root(parent, run)
+                    old, new = find_root(parent, above), find_root(parent, run)
                     if old != new:
                         parent[new] = old
                         area[old] += area[new]
@@ -196,10 +194,11 @@ def _absorb_specks(full: np.ndarray, n_labels: int, least_area: int) -> None:
     for y in range(height):
         left = 0
         for run in range(first[y], first[y + 1]):
-            if area[_root(parent, run)] < min(least_area, largest[label[run]]):
+            if area[find_root(parent, run)] < min(least_area, largest[label[run]]):
                 heir = (
                     full[y, left - 1] if left else full[y - 1, 0] if y else full[0, min(ends[run], width - 1)]
                 )
                 for x in range(left, ends[run]):
                     full[y, x] = heir
             left = ends[run]
+    return largest
