@@ -1,5 +1,6 @@
 """What a mean-shift result looks like on a plane: contours, basins, and the paths of windows."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,18 +8,18 @@ from scipy import ndimage
 from skimage.measure import find_contours
 
 from .mean_shift import MeanShift
-from .modes import Cloud, Density, nearest
+from .modes import Cloud, Density, nearest, spread_out
 from .plane import Plane, sample_rows
 
 _GRID = 130
-_WINDOWS = 40
+_WINDOWS = 50
 _MOST_BASINS = 64
 _LEVELS = np.linspace(0.18, 0.96, 7) ** 2
 
 
 @dataclass(frozen=True, eq=False)
 class Landscape:
-    """Lines are (m, 2) arrays on the plane. Only 2-D data has basins; 1-D data's one contour is its density."""
+    """Lines are (m, 2), on the plane. Only 2-D data has basins; 1-D data's one contour is its density."""
 
     contours: list[np.ndarray]
     basins: list[np.ndarray]
@@ -31,10 +32,7 @@ def survey(result: MeanShift, points: np.ndarray, plane: Plane) -> Landscape:
     """The landscape of `result`, which was found on the checked `points`."""
     rows = sample_rows(len(points))
     xy = plane.project(points[rows])
-    # A window from each of the largest clusters, and the rest at random.
-    shuffled = np.random.default_rng(0).permutation(rows)
-    firsts = shuffled[np.unique(result.labels[shuffled], return_index=True)[1]][: _WINDOWS // 2]
-    paths = result.paths(points[np.union1d(firsts, shuffled[: _WINDOWS - len(firsts)])])
+    paths = result.paths(spread_out(points[rows], _WINDOWS, math.inf))
     path_modes = nearest(np.array([path[-1] for path in paths]), result.centers)
 
     low, high = xy.min(axis=0), xy.max(axis=0)
@@ -88,7 +86,7 @@ def start_near(place: tuple[float, float], points: np.ndarray, plane: Plane) -> 
 
 def _follow(field: np.ndarray) -> np.ndarray:
     """Where each place of a grid ends up, (n, 2), if `field`, (2, rows, columns), is where one step leads."""
-    # Each round doubles the steps. Once neighbors may be bound for different modes, blending them would mislead.
+    # Each round doubles the steps. Neighbors soon head for different modes, and must not be blended.
     for order in (1, 1, 1, 0, 0, 0, 0, 0):
         field = np.stack(
             [ndimage.map_coordinates(axis, field, order=order, mode="nearest") for axis in field]

@@ -138,7 +138,7 @@ class Density:
             span = int(np.clip(1e7 / cost, 1, 4096))
             if cost * len(starts) > budget:
                 count = np.clip(int(budget / cost), 2 * _TRIAL_WINDOWS, _most_targets(self.cloud.distinct))
-                starts = _spread_out(starts, count, budget / 2)
+                starts = spread_out(starts, count, budget / 2)
         ends, heights, _ = self.climb(starts, progress=progress, span=span)
         return starts, ends, heights[:, 0]
 
@@ -154,14 +154,14 @@ class Density:
         return ends[kept], starts is seeds
 
 
-def _spread_out(points: np.ndarray, count: int, budget: float) -> np.ndarray:
+def spread_out(points: np.ndarray, count: int, budget: float) -> np.ndarray:
     """`count` of `points`: a random half finds the crowds, and a farthest-first half the small far groups."""
     shuffled = points[np.random.default_rng(0).permutation(len(points))]
     chosen = np.zeros(len(points), bool)
     centered = shuffled - shuffled[0]
     norms = np.einsum("ij,ij->i", centered, centered)
     gaps = norms.copy()
-    for _ in range(min(count // 2, int(budget / (points.size + 8 * len(points))))):
+    for _ in range(int(min(count // 2, budget / (points.size + 8 * len(points))))):
         farthest = gaps.argmax()
         chosen[farthest] = True
         np.minimum(gaps, norms + norms[farthest] - 2 * (centered @ centered[farthest]), out=gaps)

@@ -212,6 +212,9 @@ def _basins(land: Landscape) -> Layer:
 
 def _scene(frames: list[Frame], land: Landscape, plane: Plane, xy: np.ndarray, names: Sequence[str]) -> Scene:
     contours = Paths(land.contours, color="muted", width=1, opacity=0.55)
-    lines = np.concatenate([xy, *land.contours])
-    corners = [lines.min(axis=0), lines.max(axis=0)]
+    # The view does not depend on the bandwidth, so that it holds still while the slider moves.
+    low, high = xy.min(axis=0), xy.max(axis=0)
+    corners = [low - 0.05 * (high - low), high + 0.05 * (high - low)]
+    if plane.origin.size == 1:
+        corners.append([low[0], land.contours[0][:, 1].max()])
     return Scene(xy, frames, axes=plane.axes, names=names, backdrop=[contours], include=corners)

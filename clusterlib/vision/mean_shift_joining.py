@@ -1,4 +1,4 @@
-"""From each pixel's mode to regions: pixels that share a mode, then neighbors with no clear edge between them.
+"""From each pixel's mode to regions: pixels that share a mode, then neighbors with no clear edge between.
 
 Weighing a border by the edge along it follows Christoudias, Georgescu and Meer (2002).
 """

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..core.jit import kernel, summing_kernel
+from ..core.jit import summing_kernel
 from ..core.progress import Progress, silent
 from ..core.threads import parallel_map
 from .color import to_planes

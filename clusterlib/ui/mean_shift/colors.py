@@ -19,7 +19,7 @@ from .common import METHOD, choose_kernel
 
 def show() -> None:
     """The controls, the repainted picture and the tabs."""
-    image = choose_image("astronaut")
+    image = choose_image()
     with st.sidebar:
         about = "How unlike two colors may be and still share a window, in CIELAB units. Smaller finds more."
         bandwidth = controls.slider(
@@ -83,9 +83,7 @@ def show() -> None:
                 layout.chart(rgb_figure(cloud), "rgb-cube")
             with plane:
                 layout.chart(flattened_figure(cloud, by_cluster=True), "flattened-by-pca")
-            note(
-                "Diamonds mark the modes: in the RGB cube (drag to turn it), and flattened, with each pixel in its mode's color."
-            )
+            note("Diamonds mark the modes in the RGB cube (drag to turn it), and flattened by PCA.")
         elif tab == "How it works":
             st.markdown(METHOD)
         else:

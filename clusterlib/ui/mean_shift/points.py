@@ -117,29 +117,29 @@ def _show_figures(data: PointData, result: MeanShift, scan: BandwidthScan) -> No
     alone = np.count_nonzero(result.sizes == 1)
     if count > 10 and (count > len(data.points) / 3 or alone > count / 2 > 50):
         st.warning(
-            f"At this bandwidth many windows hold too few points to move: {alone:,} of the {count:,} modes are "
-            "single points. Raise the bandwidth to find clusters."
+            f"At this bandwidth many windows hold too few points to move: {alone:,} of the {count:,} modes "
+            "are single points. Raise the bandwidth to find clusters."
         )
     if not result.exhaustive:
         st.info(
-            "Starting a window everywhere would take too long, so a wide spread of them was run. Very small clusters may be missed."
+            "Starting a window everywhere would take too long, so a wide spread of them was run. "
+            "Very small clusters may be missed."
         )
 
 
 def _show_scan(scan: BandwidthScan, bandwidth: float) -> None:
     layout.chart(scan_figure(scan, bandwidth), "modes-by-bandwidth")
-    choices = {"Automatic": scan.suggested} | {
-        f"{each.clusters} clusters at {each.best:g}": float(each.best) for each in scan.stable
-    }
+    choices = {float(each.best): f"{each.clusters} clusters" for each in scan.stable}
+    choices[scan.suggested] = "Automatic"
     with st.container(horizontal=True):
-        for label, value in choices.items():
+        for value, label in sorted(choices.items()):
             st.button(
-                label,
+                f"{label}: {value:g}",
                 on_click=st.session_state.update,
                 args=({"bandwidth": value},),
                 disabled=value == bandwidth,
             )
-    stable = "Shaded ranges are stable: the count of clusters holds while the bandwidth grows by two fifths or more."
+    stable = "In a shaded range the count of clusters is stable, which suggests that they are real."
     unstable = "No count above one holds for long, so these points have no clear, round clusters."
     note((stable if scan.stable else unstable) + " Counted on a sample of the points." * scan.sampled)
 

@@ -23,7 +23,7 @@ _SPATIAL = "How far a window reaches, in this image's pixels."
 
 def show() -> None:
     """The controls, the picture and the tabs."""
-    image = choose_image("astronaut")
+    image = choose_image()
     with st.sidebar:
         about = "Regions with their areas and masks, or only the edge-preserving smoothing."
         goal = controls.choice(
@@ -36,7 +36,7 @@ def _show_regions(image: ChosenImage) -> None:
     height, width = image.pixels.shape[:2]
     radius, size = region_defaults(image.pixels.shape)
     with st.sidebar:
-        about = "How unlike two colors may be and still share a window, in CIELAB units. Larger gives fewer regions."
+        about = "How unlike the colors in a window may be, in CIELAB units. Larger gives fewer regions."
         color_radius = controls.slider(
             "Color radius", 0.5, 20.0, 6.0, step=0.5, key="color_radius", help=about, format="%g"
         )
