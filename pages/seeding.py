@@ -45,7 +45,6 @@ player(
     height=starts.HEIGHT,
 )
 with st.container(horizontal=True, vertical_alignment="center"):
-    agreement = data.agreement(result.labels)
     layout.figures(
         (
             "Inertia at the start",
@@ -58,17 +57,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
             "The same sum once the run has settled. Lower is better.",
         ),
         ("Iterations", f"{result.n_iter}", "How many times the centers moved."),
-        *(
-            [
-                (
-                    "Agreement (ARI)",
-                    f"{agreement:.2f}",
-                    "With the true labels: 1 is the same grouping, 0 is chance.",
-                )
-            ]
-            if agreement is not None
-            else []
-        ),
+        *data.agreement_figure(result.labels),
     )
     download_table(data, result.labels)
 note(data.caption)

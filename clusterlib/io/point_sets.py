@@ -66,9 +66,12 @@ def _unequal(rng: np.random.Generator, n: int) -> Made:
 def _stretched(rng: np.random.Generator, n: int) -> Made:
     labels = _groups(n, [1, 1, 1])
     along, across = rng.normal(size=(2, n)) * [[2.6], [0.28]]
-    across += 2.1 * (labels - 1)
+    return _tilted(along, across + 2.1 * (labels - 1)), labels
+
+
+def _tilted(along: np.ndarray, across: np.ndarray) -> np.ndarray:
     cos, sin = np.cos(0.5), np.sin(0.5)
-    return np.column_stack([along * cos - across * sin, along * sin + across * cos]), labels
+    return np.column_stack([along * cos - across * sin, along * sin + across * cos])
 
 
 def _moons(rng: np.random.Generator, n: int) -> Made:
@@ -102,6 +105,10 @@ def _uniform(rng: np.random.Generator, n: int) -> Made:
     return rng.uniform((-7, -4.5), (7, 4.5), (n, 2)), None
 
 
+def _cloud(rng: np.random.Generator, n: int) -> Made:
+    return _tilted(*(rng.normal(size=(2, n)) * [[2.2], [0.7]])), None
+
+
 def _grid(rng: np.random.Generator, n: int) -> Made:
     return _gaussians(rng, n, [(x, y) for x in range(-6, 7, 3) for y in (-4.5, -1.5, 1.5, 4.5)], 0.38)
 
@@ -114,5 +121,6 @@ POINT_SETS = {
     "rings": Recipe("Rings", "One ring inside another.", 2, _rings),
     "outliers": Recipe("Outliers", "Three close groups and a few far strays.", 3, _outliers),
     "uniform": Recipe("Uniform", "No groups at all.", 6, _uniform),
+    "cloud": Recipe("Tilted cloud", "One group, with correlated columns.", 2, _cloud),
     "grid": Recipe("Grid of 20", "Many small groups, where a poor start gets stuck.", 20, _grid),
 }

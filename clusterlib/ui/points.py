@@ -73,6 +73,22 @@ class PointData:
             return None
         return compare_labels(labels, self.truth, where=self.truth >= 0).ari
 
+    def agreement_figure(self, labels: np.ndarray) -> list[tuple[str, str, str]]:
+        """`agreement` as a row for `layout.figures`, or no row."""
+        score, help = self.agreement(labels), "With the true labels: 1 is the same grouping, 0 is chance."
+        return [] if score is None else [("Agreement (ARI)", f"{round(score, 2) + 0:.2f}", help)]
+
+    def truth_like(self, labels: np.ndarray) -> np.ndarray:
+        """`truth`, renumbered so that each class has the color of the cluster that it overlaps most."""
+        from scipy.optimize import linear_sum_assignment  # slow to import
+
+        truth = np.asarray(self.truth)
+        known, classes = (truth >= 0) & (labels >= 0), int(truth.max()) + 1
+        colors = max(classes, int(labels.max()) + 1)
+        overlap = np.bincount(truth[known] * colors + labels[known], minlength=classes * colors)
+        _, color = linear_sum_assignment(overlap.reshape(classes, colors), maximize=True)
+        return np.append(color, -1)[truth]
+
     def in_own_units(self, points: np.ndarray) -> pd.DataFrame:
         """Centers or modes as a table, with any standardizing undone."""
         values = points * self.selection.scale + self.selection.mean if self.selection else points

@@ -74,22 +74,22 @@ def choose_columns(reading: Job[Table]) -> tuple[Job[Selection], bool]:
     table = reading.result()
     shared: dict[str, Any] = {"key": f"table_columns_{reading.key}", "persist_state": "session"}
     if len(table.columns) > _MANY_COLUMNS:
-        help = "All other numeric columns are clustered."
+        help = "All other numeric columns are used."
         unused = set(st.multiselect("Leave out", table.columns, list(table.set_aside), help=help, **shared))
         columns = [column for column in table.columns if column not in unused]
     else:
-        help = "The numeric columns to cluster."
+        help = "The numeric columns to use."
         columns = st.multiselect("Columns", table.columns, table.measurements, help=help, **shared)
     aside = [
         f"{column} ({_REASONS[why]})" for column, why in table.set_aside.items() if column not in columns
     ]
     if aside:
-        note(f"Not clustered: {', '.join(aside[:6])}{', and more' * (len(aside) > 6)}.")
+        note(f"Not used: {', '.join(aside[:6])}{', and more' * (len(aside) > 6)}.")
     standardize = st.toggle(
         "Standardize",
         table.scales_differ,
         key=f"table_standardize_{reading.key}",
-        help="Give each column mean 0 and deviation 1, so that units do not decide the clusters.",
+        help="Give each column mean 0 and deviation 1, so that units do not decide the result.",
         persist_state="session",
     )
     listed = None if columns == table.measurements and len(columns) > _MANY_COLUMNS else columns

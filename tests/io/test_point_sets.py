@@ -16,7 +16,7 @@ def test_a_set_has_its_size_and_follows_its_seed(name, n):
     assert not np.array_equal(points, point_set(name, n, seed=4).points)
 
 
-@pytest.mark.parametrize("name", sorted(POINT_SETS.keys() - {"uniform"}))
+@pytest.mark.parametrize("name", sorted(POINT_SETS.keys() - {"uniform", "cloud"}))
 def test_k_means_solves_only_the_sets_it_is_meant_to(name):
     made = point_set(name)
     labels = KMeans(POINT_SETS[name].k, n_init=10, random_state=0).fit_predict(made.points)

@@ -10,6 +10,7 @@ from ...core.plane import sample_points
 from ...core.race import race_starts
 from ...core.traces import trace_repair
 from ...io.export import csv_bytes
+from ...plots.choose_k import elbow_figure, silhouette_figure
 from ...plots.points import scatter
 from ...plots.race import race_figure
 from ...plots.seeding import repair_scene
@@ -33,7 +34,7 @@ def show_clusters(data: PointData, result: KMeans) -> None:
         st.subheader("The true labels" if known else "The clusters", anchor=False)
         plot = scatter(
             data.xy,
-            (result.labels if data.truth is None else _matched(data.truth, result))[data.shown],
+            (result.labels if data.truth is None else data.truth_like(result.labels))[data.shown],
             centers=None if known else data.plane.project(result.centers),
             axes=data.plane.axes,
             names=data.names,
@@ -49,17 +50,6 @@ def show_clusters(data: PointData, result: KMeans) -> None:
             table.insert(0, name if name not in table else f"{name} (k-means)", values)
         st.dataframe(table.iloc[:, :100], hide_index=True, height="auto" if len(table) < 9 else 330)
         layout.download("Centers", lambda: csv_bytes(table), f"{data.stem}-centers.csv")
-
-
-def _matched(truth: np.ndarray, result: KMeans) -> np.ndarray:
-    """The classes, renumbered so that each has the color of the cluster that it overlaps most."""
-    from scipy.optimize import linear_sum_assignment
-
-    known, classes = truth >= 0, int(truth.max()) + 1
-    colors = max(classes, len(result.centers))
-    overlap = np.bincount(truth[known] * colors + result.labels[known], minlength=classes * colors)
-    _, color = linear_sum_assignment(overlap.reshape(classes, colors), maximize=True)
-    return np.append(color, -1)[truth]
 
 
 def show_race(data: PointData, k: int) -> None:
@@ -128,12 +118,23 @@ def show_repair(data: PointData, result: KMeans) -> None:
 
 def show_choice_of_k(data: PointData, k: int) -> None:
     """The elbow and the silhouette."""
-    from ...plots.choose_k import choose_k_figure
-
     choice = Job(
         "choice", choose_k, _sample(data), min(MAX_K, max(10, 5 * (max(k, data.k) // 5 + 2)))
     ).result()
-    layout.chart(choose_k_figure(choice), "choose-k")
+    if len(choice.ks) < 2:
+        note("All points are the same, so there is only one cluster to find.")
+        return
+    st.markdown(
+        f"The silhouette suggests **k = {choice.suggested}**, and the elbow is at {choice.elbow}. "
+        + ("Those clusters stand well apart." if choice.is_clear else "No k gives clusters that stand apart.")
+    )
+    left, right = st.columns(2, gap="medium")
+    with left:
+        layout.chart(elbow_figure(choice, k), "elbow")
+        st.caption("Inertia always falls as k grows. Past the elbow, one more center gains little.")
+    with right:
+        layout.chart(silhouette_figure(choice, k), "silhouette")
+        st.caption("How much nearer a point is to its own cluster than to the next, from −1 to 1.")
 
 
 def _sample(data: PointData) -> Job[np.ndarray]:
