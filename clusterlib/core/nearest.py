@@ -6,6 +6,7 @@ block's points lie, as a photo's neighboring pixels do, the less is left to comp
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from .jit import inline, kernel
 
@@ -73,33 +74,38 @@ def _shortlist(
     dimensions, k = columns.shape
     for center in range(k):
         work[0, center] = 0
-        work[2, center] = -np.inf
     for axis in range(dimensions):
         middle = boxes[block, 0, axis]
         for center in range(k):
             work[0, center] += (columns[axis, center] - middle) ** 2
-    previous = -1
-    for _ in range(rank):
-        pivot, least = 0, np.inf
+    pivot = -1
+    for turn in range(rank):
+        # The pivot is the center nearest the middle. Any would be correct, so rounded distances will do, and
+        # with the index in their low bits the search is an integer minimum, which vectorizes.
+        key, previous = np.int64(1 << 62), pivot
         for center in range(k):
-            if work[0, center] < least and center != previous:
-                pivot, least = center, work[0, center]
-        previous = pivot
-        # How much nearer than the pivot a center gets, at the corner of the box that favors it most.
+            rounded = np.int64(np.float32(work[0, center]).view(np.int32) >> 2) << 32
+            key = min(key, (rounded | center) if center != previous else np.int64(1 << 62))
+        pivot = key & 0xFFFFFFFF
+        # A center is beaten throughout the box if it is further from the middle than this.
         base = work[0, pivot]
         for center in range(k):
-            work[1, center] = base
+            work[turn + 1, center] = base
         for axis in range(dimensions):
-            half, at = boxes[block, 1, axis], columns[axis, pivot]
+            width, at = boxes[block, 1, axis] + boxes[block, 1, axis], columns[axis, pivot]
             for center in range(k):
-                work[1, center] += (half + half) * abs(columns[axis, center] - at)
-        for center in range(k):
-            lead = work[1, center] * np.float32(1.0001) - work[0, center]  # slack for rounding
-            work[2, center] = lead if lead > work[2, center] else work[2, center]
+                work[turn + 1, center] += width * abs(columns[axis, center] - at)
     count = 0
-    for center in range(k):
-        chosen[count] = center
-        count += work[2, center] >= 0
+    for low in range(0, k, 64):
+        bits = np.uint64(0)
+        for place in range(min(64, k - low)):
+            at = np.uint64(low + place)
+            limit = max(work[1, at], work[rank, at]) * np.float32(1.0001)  # slack for rounding
+            bits |= np.uint64(work[0, at] <= limit) << np.uint64(place)
+        while bits:
+            chosen[count] = low + np.int64(trailing_zeros(bits))
+            bits &= bits - np.uint64(1)
+            count += 1
     return count
 
 
@@ -116,7 +122,7 @@ def search(
 ) -> None:
     """Fill in points `start` (a block's first) to `stop`. `runners_up` is the second least distance, or empty."""
     dimensions, k = columns.shape
-    rank = 2 if len(runners_up) else 1
+    rank = 2 if len(runners_up) and k > 1 else 1
     tile, work = np.empty((dimensions, BLOCK), planes.dtype), np.empty((3, k), planes.dtype)
     best, second, total = (
         np.empty(BLOCK, tile.dtype),
@@ -128,16 +134,21 @@ def search(
         _load(planes, low, tile)
         for i in range(BLOCK):
             best[i] = second[i] = np.inf
-        for place in range(_shortlist(boxes, low // BLOCK, columns, rank, work, chosen)):
+        count = _shortlist(boxes, low // BLOCK, columns, rank, work, chosen)
+        colors = dimensions == 3 and rank == 1
+        # The busiest case takes two centers a pass, with all three axes at once.
+        for place in range(0, count if colors else 0, 2):
+            one, two = chosen[place], chosen[min(place + 1, count - 1)]
+            x1, y1, z1 = columns[0, one], columns[1, one], columns[2, one]
+            x2, y2, z2 = columns[0, two], columns[1, two], columns[2, two]
+            for i in range(BLOCK):
+                x, y, z, least, label = tile[0, i], tile[1, i], tile[2, i], best[i], owner[i]
+                distance = (x - x1) ** 2 + (y - y1) ** 2 + (z - z1) ** 2
+                least, label = (distance, one) if distance < least else (least, label)
+                distance = (x - x2) ** 2 + (y - y2) ** 2 + (z - z2) ** 2
+                best[i], owner[i] = (distance, two) if distance < least else (least, label)
+        for place in range(0 if colors else count):
             center = chosen[place]
-            if dimensions == 3 and rank == 1:
-                x, y, z = columns[0, center], columns[1, center], columns[2, center]
-                for i in range(BLOCK):
-                    distance = (tile[0, i] - x) ** 2 + (tile[1, i] - y) ** 2 + (tile[2, i] - z) ** 2
-                    least, label = best[i], owner[i]
-                    owner[i] = center if distance < least else label
-                    best[i] = distance if distance < least else least
-                continue
             x = columns[0, center]
             for i in range(BLOCK):
                 total[i] = (tile[0, i] - x) ** 2
@@ -158,5 +169,5 @@ def search(
             labels[first + np.uint64(i)] = owner[i]
         for i in range(size):
             distances[first + np.uint64(i)] = best[i]
-        for i in range(size if rank == 2 else 0):
+        for i in range(size if len(runners_up) else 0):
             runners_up[first + np.uint64(i)] = second[i]

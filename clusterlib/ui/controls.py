@@ -24,6 +24,7 @@ def slider(
     **more: Any,
 ) -> Number:
     """A slider. A value from the URL that lies between steps is moved onto one."""
+    _keep_within(key, low, high)
     value = st.slider(label, low, high, default, step, key=key, help=help, bind="query-params", **more)
     if step is not None:
         value = round(low + round((value - low) / step) * step, 10)
@@ -34,6 +35,7 @@ def number(
     label: str, low: Number, high: Number, default: Number, *, key: str, help: str, **more: Any
 ) -> Number:
     """A box for a number."""
+    _keep_within(key, low, high)
     value = st.number_input(label, low, high, default, key=key, help=help, bind="query-params", **more)
     return value if value is not None and low <= value <= high else default
 
@@ -71,3 +73,10 @@ def text(label: str, *, key: str, help: str, max_chars: int = 2000, **more: Any)
 def seed(key: str = "seed") -> int:
     """The random seed."""
     return number("Seed", 0, 999_999, 0, key=key, help="The same seed always gives the same result.")
+
+
+def _keep_within(key: str, low: float, high: float) -> None:
+    """A control's range can shrink with the data, and Streamlit raises if the value is then outside it."""
+    value = st.session_state.get(key)
+    if value is not None and not low <= value <= high:
+        st.session_state[key] = min(max(value, low), high)

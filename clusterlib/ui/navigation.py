@@ -14,29 +14,21 @@ from .warmup import start_background_work
 
 
 class Tool(NamedTuple):
-    """A page's name, the script under pages/ that draws it, and its purpose in a line."""
+    """A page's name, and its purpose in a line."""
 
     title: str
-    script: str
     about: str
 
 
+# Each key is both the page's URL path and its script's name under pages/, as a cold server needs.
 TOOLS = {
-    "segmentation": Tool(
-        "Segmentation", "segmentation", "Split a photo into classes and measure their areas."
-    ),
-    "compression": Tool("Compression", "compression", "Find the best small palette for a picture."),
-    "seeding": Tool(
-        "K-means++ Seeding", "seeding", "See how the first centers decide where k-means ends up."
-    ),
-    "dictionary": Tool(
-        "Dictionary Learning", "dictionary", "Watch k-means discover edge detectors in a photo."
-    ),
-    "faces": Tool("PCA Faces", "faces", "Rebuild faces from a few eigenfaces."),
-    "hierarchical": Tool(
-        "Hierarchical", "hierarchical", "Build a tree of points, colors or regions, and cut it."
-    ),
-    "mean-shift": Tool("Mean-shift", "mean_shift", "Let windows climb to the peaks, with no k to choose."),
+    "segmentation": Tool("Segmentation", "Split a photo into classes and measure their areas."),
+    "compression": Tool("Compression", "Find the best small palette for a picture."),
+    "seeding": Tool("K-means++ Seeding", "See how the first centers decide where k-means ends up."),
+    "dictionary": Tool("Dictionary Learning", "Watch k-means discover edge detectors in a photo."),
+    "faces": Tool("PCA Faces", "Rebuild faces from a few eigenfaces."),
+    "hierarchical": Tool("Hierarchical", "Build a tree of points, colors or regions, and cut it."),
+    "mean-shift": Tool("Mean-shift", "Let windows climb to the peaks, with no k to choose."),
 }
 
 _script_thread = threading.local()
@@ -73,12 +65,12 @@ def start_page(path: str | None = None) -> None:
 
 def page_for(path: str) -> StreamlitPage:
     """The page with this key in `TOOLS`, for `st.page_link`."""
-    return st.Page(APP / "pages" / f"{TOOLS[path].script}.py", title=TOOLS[path].title, url_path=path)
+    return st.Page(APP / "pages" / f"{path}.py", title=TOOLS[path].title, url_path=path)
 
 
 def _navigation() -> StreamlitPage:
     home = st.Page(APP / "pages" / "home.py", title="Home", default=True)
     return st.navigation(
-        [home, *map(page_for, [p for p in TOOLS if (APP / "pages" / f"{TOOLS[p].script}.py").exists()])],
+        [home, *map(page_for, [p for p in TOOLS if (APP / "pages" / f"{p}.py").exists()])],
         position="top",
     )

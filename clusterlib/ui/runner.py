@@ -48,7 +48,7 @@ class Job(Generic[Result]):
     def result(self) -> Result:
         """Run the job, or fetch it from the cache. A long one shows progress, and stops when a control moves."""
         # A field is not cached, or its bytes would be counted twice.
-        return self._execute() if self.function is _field else remembered(self.key, self._execute)
+        return self.execute() if self.function is _field else remembered(self.key, self.execute)
 
     def field(self, name: str) -> "Job[Any]":
         """A job for one attribute of this one's result."""
@@ -59,7 +59,8 @@ class Job(Generic[Result]):
         """The same for two jobs exactly when they compute the same thing. Good for spotting a stale selection."""
         return hashlib.sha256(_KeyWriter().call(self).encode()).hexdigest()
 
-    def _execute(self) -> Result:
+    def execute(self) -> Result:
+        """Run the job without caching its result."""
         args = _resolved(self.args)
         options = {option: _resolved(value) for option, value in self.options.items()}
         if "progress" not in _signature(self.function).parameters:
@@ -171,6 +172,8 @@ class _KeyWriter:
             return f"({', '.join(map(self.value, value))}{',' * (len(value) == 1)})"
         if isinstance(value, dict):
             return "{" + ", ".join(f"{self.value(k)}: {self.value(v)}" for k, v in value.items()) + "}"
+        if inspect.isfunction(value) and "<" not in value.__qualname__:
+            return self.name_of(value)
         if dataclasses.is_dataclass(value):
             fields = [field for field in dataclasses.fields(value) if field.init]
             parts = (f"{field.name}={self.value(getattr(value, field.name))}" for field in fields)

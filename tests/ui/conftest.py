@@ -12,7 +12,7 @@ def open_page(monkeypatch):
 
     def open_page(path, **parameters):
         app = AppTest.from_file(str(APP / "app.py"), default_timeout=180).run()
-        app.switch_page(f"pages/{navigation.TOOLS[path].script}.py")
+        app.switch_page(f"pages/{path}.py")
         app.query_params.update({name: str(value) for name, value in parameters.items()})
         app.run()
         assert not app.exception

@@ -1,0 +1,184 @@
+"""From a color histogram to a palette. All palettes here are uint8 RGBA rows."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ..core.breathing import least_missed
+from ..core.kmeans import make_cloud, refined
+from ..core.lloyd import converge
+from ..core.nearest import nearest_in_planes
+from ..core.progress import Progress, silent
+from ..core.splitting import split_centers
+from .color import from_space, to_space
+from .delta_e import ciede2000
+from .histogram import Histogram, merge_bins, pooled
+from .opacity import colors_at, coordinates, with_alpha
+
+NO_COLORS = np.empty((0, 4), np.uint8)
+
+# Soft edges are few pixels but draw the eye.
+_EDGE_WEIGHT = 4
+# An accent is at least this far, in Lab, from every palette color, and this many times the typical error.
+_ACCENT_DISTANCE, _ACCENT_RATIO = 20, 2.5
+# Fewer pixels than this, or than this share, are taken for noise.
+_ACCENT_PIXELS, _ACCENT_SHARE = 4, 2e-6
+
+
+def bins_for(k: int) -> int:
+    """How many histogram bins a fit of `k` colors needs before finer ones stop helping."""
+    return 4500 + 60 * k
+
+
+def fit_colors(
+    histogram: Histogram,
+    count: int,
+    space: str,
+    kept: np.ndarray,
+    random: np.random.Generator,
+    progress: Progress = silent,
+) -> np.ndarray:
+    """`count` distinct colors that best join the `kept` ones, or fewer if fewer reproduce the image."""
+    if count == 0:
+        return NO_COLORS
+    soft = histogram.colors.shape[1] == 4
+    levels = with_alpha(np.rint(histogram.colors).astype(np.uint8))
+    if len(levels) <= count + len(kept) and len(missing := _without(levels, kept)) <= count:
+        return missing
+    planes, weights = coordinates(histogram.colors, space, soft), histogram.counts
+    opaque = levels[:, 3] == 255
+    if soft:
+        weights = weights * np.where(opaque, 1, _EDGE_WEIGHT)
+    cloud, fixed = make_cloud(np.ascontiguousarray(planes.T), weights), len(kept)
+    centers = np.vstack(
+        [coordinates(kept, space, soft).T, split_centers(cloud.points, weights, count + fixed)]
+    )
+    while len(centers) > count + fixed:
+        spare = min(len(centers) - count - fixed, 1 + count // 8)
+        centers = np.delete(centers, least_missed(cloud, centers, spare, fixed), axis=0)
+    # Large palettes gain more from many rough breaths than from a few fully settled ones.
+    depth, tol = 2 + count // 9, min(5e-3, 2e-4 * count)
+    centers = refined(
+        cloud, centers, random, depth=depth, tol=tol, gain=5e-4, max_cycles=6, fixed=fixed, progress=progress
+    )
+    centers = converge(cloud, centers, tol=min(2e-4, 2e-6 * count), fixed=fixed).centers
+    if space == "lab" and not soft:
+        centers = _eased_for_the_eye(planes, weights, centers, cloud.labels().astype(np.intp), fixed)
+    colors = colors_at(centers[fixed:], space)
+    if soft and opaque.any():
+        # Solid areas must stay solid, though their clusters also hold some edge pixels.
+        labels = cloud.labels()
+        solid, total = (
+            np.bincount(labels, mass, len(centers))[fixed:] for mass in (weights * opaque, weights)
+        )
+        colors[2 * solid > total, 3] = 255
+        if not (np.vstack([kept, colors])[:, 3] == 255).any():
+            colors[solid.argmax(), 3] = 255
+    return _all_used(colors, kept, levels, planes, weights, space)
+
+
+def find_accents(histogram: Histogram, palette: np.ndarray, most: int) -> np.ndarray:
+    """Up to `most` colors that cover little of the image and that `palette` misses badly."""
+    soft = histogram.colors.shape[1] == 4
+    planes = coordinates(histogram.colors, "lab", soft)
+    _, errors = nearest_in_planes(planes, coordinates(palette, "lab", soft).T)
+    least = max(_ACCENT_DISTANCE**2, _ACCENT_RATIO**2 * np.average(errors, weights=histogram.counts))
+    fewest = max(_ACCENT_PIXELS, _ACCENT_SHARE * histogram.counts.sum())
+    accents = NO_COLORS
+    while len(accents) < most and (missed := errors > least).any():
+        groups = merge_bins(histogram.colors[missed], histogram.counts[missed], 5)
+        colors = with_alpha(np.rint(groups.colors).astype(np.uint8))
+        places = coordinates(colors, "lab", soft)
+        _, gaps = nearest_in_planes(places, coordinates(np.vstack([palette, accents]), "lab", soft).T)
+        scores = gaps * np.log1p(groups.counts) * (groups.counts >= fewest)
+        if scores.max() == 0:
+            break
+        accents = np.vstack([accents, colors[scores.argmax()]])
+        errors = np.minimum(errors, np.square(planes - places[:, [scores.argmax()]]).sum(axis=0))
+    return accents
+
+
+def best_subset(
+    histogram: Histogram, colors: np.ndarray, count: int, space: str, forced: list[int]
+) -> np.ndarray:
+    """The sorted indices of the `count` `colors` that serve the image best, with all of `forced` among them.
+
+    Colors are added greedily, then swapped one for another while that helps.
+    """
+    if count >= len(colors):
+        return np.arange(len(colors))
+    bins = pooled([histogram], most=max(2000, 2_000_000 // len(colors)))
+    soft = bins.colors.shape[1] == 4
+    costs = cdist(coordinates(colors, space, soft).T, coordinates(bins.colors, space, soft).T, "sqeuclidean")
+    costs = (costs * bins.counts).astype(np.float32)
+    chosen = list(forced)
+    errors = costs[chosen].min(axis=0, initial=np.inf)
+    while len(chosen) < count:
+        totals = np.minimum(costs, errors).sum(axis=1)
+        totals[chosen] = np.inf
+        chosen.append(int(totals.argmin()))
+        errors = np.minimum(errors, costs[chosen[-1]])
+    for _ in range(50 if count > max(1, len(forced)) else 0):
+        owners = costs[chosen].argmin(axis=0)
+        best, second = np.partition(costs[chosen], 1, axis=0)[:2]
+        with_new = np.minimum(costs, best)
+        # For each new color and each old one: the error with the new, plus what dropping the old then adds.
+        losses = (np.minimum(costs, second) - with_new) @ np.eye(count, dtype=np.float32)[owners]
+        totals = with_new.sum(axis=1, keepdims=True) + losses
+        totals[chosen], totals[:, : len(forced)] = np.inf, np.inf
+        new, place = np.unravel_index(totals.argmin(), totals.shape)
+        if totals[new, place] >= best.sum() * (1 - 1e-5):
+            break
+        chosen[place] = int(new)
+    return np.sort(chosen)
+
+
+def _eased_for_the_eye(
+    planes: np.ndarray, weights: np.ndarray, centers: np.ndarray, labels: np.ndarray, fixed: int
+) -> np.ndarray:
+    """Lab centers, nudged from their clusters' means toward the least CIEDE2000 while that falls."""
+
+    def costs(trial: np.ndarray) -> np.ndarray:
+        differences = ciede2000(planes, trial.T.astype(np.float32).take(labels, axis=1))
+        return np.bincount(labels, differences * weights, len(trial))
+
+    here = costs(centers)
+    for _ in range(3):
+        # A parabola through three trials along each axis, a third of the cluster's typical error apart.
+        reach = here / np.maximum(np.bincount(labels, weights, len(centers)), 1) / 3
+        reach[:fixed] = 0
+        moved = centers.copy()
+        for axis, direction in enumerate(np.eye(3)):
+            up, down = (costs(centers + sign * reach[:, None] * direction) for sign in (1, -1))
+            moved[:, axis] += reach * np.clip(
+                (down - up) / np.maximum(2 * (up + down - 2 * here), 1e-9), -2, 2
+            )
+        moved = to_space(from_space(moved, "lab"), "lab").astype(np.float64)
+        centers = np.where((costs(moved) < here)[:, None], moved, centers)
+        labels = nearest_in_planes(planes, centers)[0].astype(np.intp)
+        here = costs(centers)
+    return centers
+
+
+def _without(colors: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The distinct `colors` that are not among `others`."""
+    packed = [np.ascontiguousarray(rows).view(np.uint32)[:, 0] for rows in (colors, others)]
+    return np.setdiff1d(*packed).view(np.uint8).reshape(-1, 4)
+
+
+def _all_used(
+    colors: np.ndarray,
+    kept: np.ndarray,
+    levels: np.ndarray,
+    planes: np.ndarray,
+    weights: np.ndarray,
+    space: str,
+) -> np.ndarray:
+    """Rounding can leave a color doubled or unused. Give its place to the worst-served bin."""
+    for _ in range(len(colors)):
+        palette = np.vstack([kept, colors])
+        labels, errors = nearest_in_planes(planes, coordinates(palette, space, len(planes) == 4).T)
+        unused = np.flatnonzero(np.bincount(labels, minlength=len(palette))[len(kept) :] == 0)
+        if len(unused) == 0:
+            break
+        colors[unused[0]] = levels[(errors * weights).argmax()]
+    return _without(colors, kept)

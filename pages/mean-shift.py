@@ -1,0 +1,17 @@
+"""Mean-shift: windows climb to the modes of points, of colors, or of colors and places."""
+
+import streamlit as st
+
+from clusterlib.ui import controls
+from clusterlib.ui.mean_shift import colors, points, regions
+from clusterlib.ui.navigation import start_page
+
+start_page("mean-shift")
+with st.sidebar:
+    subject = controls.choice(
+        "Cluster",
+        {"points": "Points", "colors": "Colors", "regions": "Regions"},
+        key="shift",
+        help="Points of a table, an image's colors, or its pixels by color and place.",
+    )
+{"points": points, "colors": colors, "regions": regions}[subject].show()
