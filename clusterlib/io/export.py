@@ -1,9 +1,10 @@
 """Tables, archives and file names for download. Users' text stays text in all of them."""
 
+import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -27,6 +28,15 @@ def csv_bytes(table: "pd.DataFrame") -> bytes:
         if dtype.kind not in "biufmM":
             safe.isetitem(position, safe.iloc[:, position].map(safe_cell))
     return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig", "replace")
+
+
+def rows_csv(rows: Sequence[Mapping[str, object]]) -> bytes:
+    """Like `csv_bytes`, for rows that all have the first one's keys. It spares the command line pandas."""
+    stream = io.StringIO()
+    csv.writer(stream).writerows(
+        [map(safe_cell, line) for line in (rows[0], *(row.values() for row in rows))]
+    )
+    return stream.getvalue().encode("utf-8-sig", "replace")
 
 
 def safe_name(name: str) -> str:
@@ -63,3 +73,9 @@ def zip_bytes(files: Iterable[tuple[str | tuple[str, ...], bytes]]) -> bytes:
                 path, data, zipfile.ZIP_STORED if path.endswith(".png") else zipfile.ZIP_DEFLATED
             )
     return stream.getvalue()
+
+
+def natural_order(name: str) -> list[str]:
+    """A sort key under which 2 comes before 10."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [part.zfill(20) if index % 2 else part for index, part in enumerate(parts)] + [name]

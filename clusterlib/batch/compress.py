@@ -1,0 +1,93 @@
+"""Quantize many images, each with a palette of its own or all with one."""
+
+import os
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core.progress import Progress, silent, stage
+from ..io.images import common_value_range, load_image
+from ..vision.fidelity import fidelity
+from ..vision.histogram import Histogram, pooled
+from ..vision.quantize import choose_palette, histogram_for, quantize
+from ..vision.resize import fitted_shape, resample
+from .files import Destination, Inputs, output_names
+from .run import BatchReport, Output, Row, each_file, nothing_usable, prepare, write_outputs
+
+_PAINTING = ("dither", "strength")
+
+
+def compress_files(
+    inputs: Inputs,
+    out: str | os.PathLike[str] | Destination,
+    k: int,
+    *,
+    shared: bool = False,
+    overwrite: bool = False,
+    thumbnail: int = 0,
+    executor: Executor | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> BatchReport:
+    """Write an indexed PNG of `k` colors into `out` for each image in `inputs` (files or folders).
+
+    `options` are those of `quantize`. With `shared`, one palette is fitted across all the images, and an
+    index means the same color in every PNG. The other options are as for `segment_files`, except that a
+    `thumbnail` also has each image's quality measured.
+    """
+    quantize(np.zeros((1, 1, 3), np.uint8), k, **options)  # a bad option is one error, not one for each file
+    files, destination = prepare(inputs, out, overwrite)
+    names, report = output_names(files, ".png"), BatchReport()
+    destination.reserve(names, files)
+    value_range = common_value_range([file.source for file in files], progress=stage(progress, 0, 0.02))
+    if shared:
+        total, any_hidden = None, False
+        counting = partial(_count_file, k, value_range)
+        for _, (histogram, hidden) in each_file(
+            counting, files, executor, report.failures, stage(progress, 0.02, 0.3)
+        ):
+            total, any_hidden = (
+                pooled([histogram] if total is None else [total, histogram]),
+                any_hidden or hidden,
+            )
+        if total is None:
+            raise nothing_usable(report.failures)
+        chosen = choose_palette(
+            total, k, any_hidden, **{n: v for n, v in options.items() if n not in _PAINTING}
+        )
+        options = {name: value for name, value in options.items() if name in ("color_space", *_PAINTING)}
+        options["palette"] = chosen
+    task = partial(_compress_file, k, options, value_range, thumbnail)
+    write_outputs(
+        task, files, names, destination, executor, report, stage(progress, 0.3 if shared else 0.02, 1)
+    )
+    if not report.rows:
+        raise nothing_usable(report.failures)
+    return report
+
+
+def _count_file(
+    k: int, value_range: tuple[float, float] | None, source: Path | bytes
+) -> tuple[Histogram, bool]:
+    return histogram_for(load_image(source, value_range=value_range), k)
+
+
+def _compress_file(
+    k: int,
+    options: dict[str, Any],
+    value_range: tuple[float, float] | None,
+    thumbnail: int,
+    source: Path | bytes,
+) -> Output:
+    image = load_image(source, value_range=value_range)
+    result, small = quantize(image, k, **options), None
+    png, size = result.to_png(), len(source) if isinstance(source, bytes) else source.stat().st_size
+    row: Row = {"colors": int(np.count_nonzero(result.shares)), "bytes_before": size, "bytes_after": len(png)}
+    if thumbnail:
+        small = result.palette[resample(result.labels, fitted_shape(image.shape, thumbnail))]
+        scores = fidelity(image, result)
+        row |= {"psnr": round(scores.psnr, 2), "delta_e": round(scores.delta_e, 2)}
+    return Output([row], png, small)
