@@ -49,10 +49,8 @@ with layout.advanced():
 
 fitting = Job("model", eigenfaces, loading, left_out=left_out / 100)
 model = fitting.result()
-most = len(model.components)
 with main_control:
-    help = "How many eigenfaces each face is rebuilt from."
-    k = controls.slider("Components", 1, most, min(25, most), key="components", help=help) if most > 1 else 1
+    k = tabs.choose_k(model)
 
 picture, side = layout.stage()
 with picture:
@@ -65,7 +63,8 @@ with picture:
             on_click=lambda: st.session_state.update(faces_turn=turn + 1),
             help="Show others from the set.",
         )
-        note(f"{len(model.images):,} faces of {model.shape[1]} × {model.shape[0]} pixels. {about}")
+        reduced = "reduced to" if model.images.shape != faces.images.shape else "of"
+        note(f"{len(model.images):,} faces {reduced} {model.shape[1]} × {model.shape[0]} pixels. {about}")
     show_skipped(faces)
 with side:
     error_help = "The root mean square difference from the original, in gray levels out of 255."
@@ -87,10 +86,12 @@ with side:
     with st.container(horizontal=True):
         help = "The mean, these eigenfaces and all scores, for NumPy."
         layout.download(
-            "Components", lambda: components_npz(model, k), "eigenfaces.npz", primary=True, help=help
+            "Components (.npz)", lambda: components_npz(model, k), "eigenfaces.npz", primary=True, help=help
         )
         help = "A row for each face, as CSV."
-        layout.download("Scores", lambda: csv_bytes(scores_table(model, faces, k)), "scores.csv", help=help)
+        layout.download(
+            "Scores (.csv)", lambda: csv_bytes(scores_table(model, faces, k)), "scores.csv", help=help
+        )
         layout.download("Pictures", lambda: zip_bytes(sheets), "rebuilt-faces.zip")
 
 names = ["Eigenfaces", "The idea in 2-D", "Variance", "Build a face", "Your face", "Map", "All faces"]

@@ -167,7 +167,7 @@ def _from_pictures(pictures: list[_Picture], size: int, progress: Progress) -> F
         notes.append(
             f"{changed:,} of the pictures were scaled or cropped to {target[0]} × {target[1]} pixels."
         )
-    images = np.stack([ImageOps.fit(picture.gray, target) for picture in pictures])
+    images = np.array([ImageOps.fit(picture.gray, target) for picture in pictures])
     names = tuple(picture.member.name for picture in pictures)
     return Faces(images, find_identities(names), names, notes=tuple(notes))
 
@@ -188,7 +188,7 @@ def _from_arrays(data: bytes, size: int) -> Faces:
         else:
             notes.append(describe(stack.dtype, (low, high)))
         stack = rescale(stack, (low, high if high > low else low + abs(low) + 1), np.uint8)
-    images = np.stack([_reduced(face, size, count) for face in stack])
+    images = np.array([_reduced(face, size, count) for face in stack])
     if images.shape[1:] != stack.shape[1:3]:
         notes.append(f"The pictures were scaled to {images.shape[2]} × {images.shape[1]} pixels.")
     if len(arrays) > 1:

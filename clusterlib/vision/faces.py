@@ -15,8 +15,8 @@ from ..io.faces import Faces
 from .resize import shrink
 
 MAX_COMPONENTS = 1024
-# Pixels in a whole set. The smaller side of the matrix, which sets the cost, is then under 3,500.
-MAX_PIXELS = 12_000_000
+# Pixels in a whole set. The smaller side of the matrix, which sets the cost, is then under 3,000.
+MAX_PIXELS = 8_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ def eigenfaces(
     """The principal components of `faces`, from `load_faces` or as uint8 (n, H, W).
 
     The share `left_out` is kept from the fit, to measure how well new faces are rebuilt. Faces are first
-    reduced to at most `size` pixels a side, and further if the set holds over 12 million pixels.
+    reduced to at most `size` pixels a side, and further if the set holds over 8 million pixels.
 
     Sirovich and Kirby, "Low-dimensional procedure for the characterization of human faces", 1987.
     """

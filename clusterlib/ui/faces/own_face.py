@@ -18,7 +18,7 @@ from ..runner import Job
 from ..uploads import Upload, uploader
 from .tabs import caption
 
-_STEPS = (1, 3, 10, 30, 100, 300)
+_STEPS = (1, 3, 10, 30, 100)
 # For each field of a frame: its slider's label, range and help, and the slider's units in one of the field's.
 _SLIDERS = (
     ("Across", 0.0, 100.0, "The center of the crop, in percent of the photo's width.", 100),

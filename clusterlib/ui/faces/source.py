@@ -92,7 +92,15 @@ def _loading(uploads: list[Upload]) -> Job[Faces]:
 
 def _fetch_on_click() -> bool:
     help = "400 faces of 40 people. The server fetches them from figshare once, and keeps them."
-    if st.button("Download the Olivetti faces", icon=":material/cloud_download:", help=help, width="stretch"):
+    st.button(
+        "Download the Olivetti faces",
+        icon=":material/cloud_download:",
+        # Noted in a callback, so that the click survives a run that starts over.
+        on_click=lambda: st.session_state.update(fetch_olivetti=True),
+        help=help,
+        width="stretch",
+    )
+    if st.session_state.pop("fetch_olivetti", False):
         with errors_shown(), st.spinner("Downloading…"):
             olivetti.olivetti_faces()
             return True

@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from ...core.plane import sample_rows
 from ...io.faces import Faces
 from ...io.png import plain_png
 from ...plots.faces import accuracy_figure, error_figure, map_figure
@@ -17,6 +18,18 @@ from ..text import note
 
 _SLIDERS = 8
 _SHOWN_MISTAKES = 12
+
+
+def choose_k(model: Eigenfaces) -> int:
+    """The main slider. Every choice of a component is first brought within what this set has."""
+    most = len(model.components)
+    for key in ("components", "across", "up"):
+        if st.session_state.get(key, 0) > most:
+            st.session_state[key] = most
+    if most == 1:
+        return 1
+    help = "How many eigenfaces each face is rebuilt from."
+    return controls.slider("Components", 1, most, min(25, most), key="components", help=help)
 
 
 def comparison(model: Eigenfaces, k: int, turn: int) -> list[tuple[str, bytes]]:
@@ -179,8 +192,9 @@ def recognition(loading: Job[Faces], model: Eigenfaces, k: int) -> None:
             f"Fitted on the first half of each person's pictures ({len(result.known):,}), "
             f"tested on the others ({len(result.tested):,})."
         )
-    mistakes = np.column_stack([result.tested, result.matches(k)])[~correct][:_SHOWN_MISTAKES]
+    mistakes = np.column_stack([result.tested, result.matches(k)])[~correct]
     if len(mistakes):
+        mistakes = mistakes[sample_rows(len(mistakes), _SHOWN_MISTAKES)]
         st.markdown(f"**Mistakes by Euclidean distance**, {len(mistakes)} of {(~correct).sum():,}")
         gallery(
             [np.hstack([enlarged(model.images[index], 128) for index in pair]) for pair in mistakes],

@@ -1,0 +1,40 @@
+import io
+
+import numpy as np
+
+from clusterlib.io.export import zip_bytes
+from clusterlib.io.faces import sample_faces
+from clusterlib.io.png import plain_png
+from clusterlib.io.samples import sample_image
+
+
+def file(name, data):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+
+
+def test_a_smaller_upload_replaces_the_sample_and_a_bad_one_loses_nothing(visit):
+    faces = sample_faces().images
+    files = [((f"p{index // 2}", f"{index}"), plain_png(faces[index])) for index in range(20)]
+    visitor = visit("/faces?faces_tab=Map&across=60")
+    visitor.slide("Components", 70)
+    visitor.upload(file("mine.zip", zip_bytes([*files, ("README", b"hello")])))
+    assert "Skipped 1 file" in visitor.text()
+    visitor.upload(file("bad.zip", b"PK\3\4 cut short"))
+    assert "damaged" in visitor.text()
+    assert np.load(io.BytesIO(visitor.download("Components (.npz)")))["scores"].shape == (20, 15)
+
+
+def test_a_photo_without_a_face_is_cropped_by_hand(visit):
+    visitor = visit("/faces?faces_tab=Your+face")
+    visitor.upload(file("cup.png", plain_png(sample_image("coffee"))), nth=2)
+    assert "No face was found" in visitor.text()
+    photo = visitor.page.locator(".viewer img").first
+    photo.scroll_into_view_if_needed()
+    box, mouse = photo.bounding_box(), visitor.page.mouse
+    with visitor.rerun():
+        mouse.move(box["x"] + 0.1 * box["width"], box["y"] + 0.2 * box["height"])
+        mouse.down()
+        mouse.move(box["x"] + 0.4 * box["width"], box["y"] + 0.6 * box["height"], steps=4)
+        mouse.up()
+    crop = [float(visitor.slider(label).input_value()) for label in ("Across", "Down", "Size")]
+    np.testing.assert_allclose(crop, [25, 40, 40], atol=2)
