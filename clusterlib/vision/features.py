@@ -144,8 +144,8 @@ class PixelFeatures:
         total = len(self.colors)
         if self.counted is not None and self.count <= max(size, total // 16):
             places = np.flatnonzero(self.counted)
-            return places[_spread(len(places), size, random)]
-        places = _spread(total, size * total // self.count, random)
+            return places[spread(len(places), size, random)]
+        places = spread(total, size * total // self.count, random)
         return places if self.counted is None else places[self.counted.reshape(-1)[places]]
 
 
@@ -160,7 +160,7 @@ def cut_out(image: np.ndarray, counted: np.ndarray | None) -> np.ndarray:
     return as_image(cut)
 
 
-def _spread(total: int, size: int, random: np.random.Generator) -> np.ndarray:
+def spread(total: int, size: int, random: np.random.Generator) -> np.ndarray:
     """One random index from each of `size` equal parts of range(total)."""
     size = min(size, total)
     edges = np.arange(size + 1) * total // size

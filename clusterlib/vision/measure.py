@@ -25,7 +25,7 @@ class Areas:
     pixels: np.ndarray
     mean_colors: np.ndarray  # (classes, 3) in 0..255; NaN for a class with no pixels
     pieces: np.ndarray
-    scatter: np.ndarray  # the pixels' summed squared distances to their mean color
+    scatter: float  # all pixels' summed squared distances to their classes' mean colors
 
     @property
     def palette(self) -> np.ndarray:
@@ -35,7 +35,7 @@ class Areas:
     def color_error(self, palette: np.ndarray) -> float:
         """The RMS error a channel, in levels, of the picture that shows each class in its `palette` color."""
         offsets = np.nan_to_num(self.mean_colors - palette[:, :3]) ** 2
-        total = self.scatter.sum() + offsets.sum(axis=1) @ self.pixels
+        total = self.scatter + offsets.sum(axis=1) @ self.pixels
         return float(np.sqrt(total / max(1, 3 * self.pixels.sum())))
 
     def table(
@@ -81,12 +81,14 @@ def measure(image: ArrayLike, labels: ArrayLike, count: int | None = None) -> Ar
     pixels = as_image(image)
     checked, count = as_labels(labels, pixels, count)
     pieces = find_pieces(checked)
-    totals = np.zeros((count, 6), np.int64)
-    _add_runs(pixels.reshape(-1), pixels.shape[2], pieces.starts, pieces.labels, pieces.roots, totals)
+    totals = np.zeros((count, 5), np.int64)
+    squares = _add_runs(
+        pixels.reshape(-1), pixels.shape[2], pieces.starts, pieces.labels, pieces.roots, totals
+    )
     sizes = totals[:, 3]
     means = totals[:, :3] / np.where(sizes > 0, sizes, np.nan)[:, None]
-    scatter = totals[:, 5] - np.nansum(means * totals[:, :3], axis=1)
-    return Areas(sizes, means, totals[:, 4], np.maximum(scatter, 0))
+    scatter = squares - float(np.nansum(means * totals[:, :3]))
+    return Areas(sizes, means, totals[:, 4], max(scatter, 0.0))
 
 
 @kernel
@@ -97,20 +99,22 @@ def _add_runs(
     labels: np.ndarray,
     roots: np.ndarray,
     totals: np.ndarray,
-) -> None:
-    """Add up red, green, blue, pixels, pieces and squares. Running sums spare each run a loop."""
-    running, squares = np.zeros(_BLOCK + 1, np.int64), np.zeros(_BLOCK + 1, np.int32)
-    field = (1 << _BITS) - 1
+) -> int:
+    """Add up red, green, blue, pixels and pieces, and return the sum of the counted levels' squares.
+
+    Running sums spare each run a loop of its own.
+    """
+    running, field, squares = np.zeros(_BLOCK + 1, np.int64), (1 << _BITS) - 1, 0
     size, run = np.int64(starts[-1]), 0
     for low in range(0, size, _BLOCK):
         high = min(low + _BLOCK, size)
-        block, packed, squared = levels[low * channels : high * channels], 0, 0
+        block, packed = levels[low * channels : high * channels], 0
+        squares += _sum_of_squares(block, channels)
         for i in range(high - low):
             at = np.uint64(i * channels)
             red, green, blue = block[at], block[at + np.uint64(1)], block[at + np.uint64(2)]
             packed += np.int64(red) | np.int64(green) << _BITS | np.int64(blue) << 2 * _BITS
-            squared += np.int64(red * red + green * green + blue * blue)
-            running[i + 1], squares[i + 1] = packed, squared
+            running[i + 1] = packed
         first = low
         while first < high:
             last, label = min(np.int64(starts[run + 1]), high), labels[run]
@@ -122,6 +126,17 @@ def _add_runs(
                 totals[label, 2] += packed >> 2 * _BITS
                 totals[label, 3] += last - first
                 totals[label, 4] += ended & (roots[run] == run)
-                totals[label, 5] += squares[last - low] - squares[first - low]
+            else:
+                squares -= _sum_of_squares(levels[first * channels : last * channels], channels)
             first = last
             run += ended
+    return squares
+
+
+@kernel
+def _sum_of_squares(levels: np.ndarray, channels: int) -> int:
+    total, alpha = np.int32(0), np.int32(3 if channels == 4 else -1)
+    for i in range(len(levels)):
+        level = np.int32(levels[i]) if np.int32(i) & 3 != alpha else np.int32(0)
+        total = np.int32(total + level * level)  # 32 bits hold a block, and vectorize twice as wide
+    return int(total)

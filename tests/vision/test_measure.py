@@ -45,10 +45,10 @@ def test_measurements_match_scipy(seed, shape, dtype):
 
 def test_long_white_runs_do_not_overflow():
     areas = measure(np.full((2, 30_000, 3), 255, np.uint8), np.zeros((2, 30_000), int))
-    assert (areas.mean_colors.tolist(), areas.pieces.tolist(), areas.scatter.tolist()) == (
+    assert (areas.mean_colors.tolist(), areas.pieces.tolist(), areas.scatter) == (
         [[255] * 3],
         [1],
-        [0],
+        0,
     )
 
 
@@ -58,7 +58,7 @@ def test_left_out_and_transparent_pixels_count_for_nothing(labels):
     image[0, 1] = 200, 200, 200, 0
     areas = measure(image, labels)
     assert (areas.pixels.tolist(), areas.pieces.tolist()) == ([2, 1], [2, 1])
-    assert areas.palette.tolist() == [[9, 9, 9]] * 2
+    assert (areas.palette.tolist(), areas.scatter) == ([[9, 9, 9]] * 2, 0)
 
 
 def test_a_table_made_by_hand():

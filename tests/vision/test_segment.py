@@ -71,6 +71,15 @@ def test_drawn_areas_are_exact_even_when_tiny_or_a_level_apart(space, rest):
     assert result.inertia == 0
 
 
+def test_a_large_photo_is_fitted_as_well_as_a_small_one_and_a_large_drawing_exactly():
+    large = cl.segment(np.tile(PHOTO, (16, 12, 1)), 5, region=[(0, 0), (1, 15 / 16)])
+    assert large.fit_error == pytest.approx(cl.segment(PHOTO, 5).fit_error, rel=0.002)
+    image = drawn(
+        [(0, 0, 0), (90, 90, 90), (91, 90, 90), (255, 255, 255)], [3_000_000, 1, 1, 1_999_998], 2000
+    )
+    assert cl.segment(image, 4).areas.pixels.tolist() == [3_000_000, 1, 1, 1_999_998]
+
+
 def test_few_colors_give_few_classes():
     image = drawn([(0, 0, 255), (255, 0, 0), (255, 255, 255)], [100, 200, 300])
     assert np.array_equal(cl.segment(image, 8).to_image()[..., :3], image)
