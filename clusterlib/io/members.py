@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import zipfile
 import zlib
 from collections.abc import Callable, Sequence
@@ -12,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from ..core.errors import InputError
+from .export import natural_order
 from .files import Source, read_bytes
 
 MAX_FILES = 20_000
@@ -41,16 +41,11 @@ def list_members(sources: Source | Sequence[Source]) -> list[Member]:
             f"Unpacked, the files are over the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB. "
             "Use fewer or smaller pictures."
         )
-    return sorted(members, key=_natural_order)
+    return sorted(members, key=lambda member: natural_order(member.name))
 
 
 def _too_many() -> InputError:
     return InputError(f"There are more files than the limit of {MAX_FILES:,}. Use a part of the set.")
-
-
-def _natural_order(member: Member) -> list[str]:
-    parts = re.split(r"([0-9]+)", member.name.casefold())
-    return [part.zfill(20) if index % 2 else part for index, part in enumerate(parts)]
 
 
 def _open(source: Source) -> list[Member]:

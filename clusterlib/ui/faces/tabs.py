@@ -21,11 +21,8 @@ _SHOWN_MISTAKES = 12
 
 
 def choose_k(model: Eigenfaces) -> int:
-    """The main slider. Every choice of a component is first brought within what this set has."""
+    """The main slider, unless there is only one component."""
     most = len(model.components)
-    for key in ("components", "across", "up"):
-        if st.session_state.get(key, 0) > most:
-            st.session_state[key] = most
     if most == 1:
         return 1
     help = "How many eigenfaces each face is rebuilt from."
