@@ -39,8 +39,8 @@ def breathe(
     best = current = start
     k = len(start.centers)
     depth = min(depth, k - fixed, len(cloud.points) - k) if k > 1 else 0
-    # More clusters leave more places to be stuck in, so they get more tries.
-    tries = max(1, round(k / _CLUSTERS_PER_TRY))
+    # More clusters leave more places to be stuck in, and on few points a try costs next to nothing.
+    tries = max(1, round(k / _CLUSTERS_PER_TRY), 2 if len(cloud.points) <= 700 else 1)
     failures = 0
     for _ in range(max_cycles):
         size = depth - failures // tries

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from .breathing import breathe
 from .checks import as_choice, as_integer, as_points, as_weights, random_state
 from .errors import InputError
-from .lloyd import Cloud, Step, lloyd, unit_rows
+from .hartigan import polished
+from .lloyd import Cloud, Step, converge, lloyd, unit_rows
 from .narrow import NarrowCloud
 from .nearest import nearest_in_planes
 from .progress import Progress, silent, stage
@@ -81,6 +82,8 @@ def kmeans(
             first = starting_centers(cloud, k, start, random) if isinstance(start, str) else start
             if refine:
                 first = refined(cloud, first, random, progress=stage(report, 0, 0.8))
+            if refine and not unit and isinstance(cloud, NarrowCloud):
+                first = polished(cloud.points, cloud.weights, converge(cloud, first).centers, cloud.labels())
             for moves, step in enumerate(lloyd(cloud, first, max_iter=max_iter)):  # noqa: B007
                 report(1 - (0.2 if refine else 1) * 0.95**moves)
             runs.append((step, moves))

@@ -5,6 +5,7 @@ from sklearn.cluster import KMeans
 
 import clusterlib as cl
 from clusterlib.core import threads
+from clusterlib.core.hartigan import polished
 from clusterlib.core.kmeans import STARTS, kmeans_steps, make_cloud, nearest, refined
 
 
@@ -142,3 +143,12 @@ def test_thread_count_is_irrelevant(monkeypatch):
 def test_bad_input(points, options, message):
     with pytest.raises(cl.InputError, match=message):
         cl.kmeans(points, 2, **options)
+
+
+def test_a_single_point_move_that_lloyd_cannot_see():
+    # {0, 2} and {3.5} is a fixed point with inertia 2, yet {0} and {2, 3.5} has 1.125.
+    points = np.array([[0.0], [2.0], [3.5]])
+    assert cl.kmeans(points, 2, init=[1, 3.5]).inertia == 2
+    np.testing.assert_allclose(
+        polished(points, np.ones(3), np.array([[1], [3.5]]), np.int32([0, 0, 1])), [[0], [2.75]]
+    )
