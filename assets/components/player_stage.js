@@ -88,7 +88,7 @@ function pointLook(frame, i, look) {
 
 function drawPoints(pen, view, look, points, before, now, t) {
   const count = points.length / 2;
-  const radius = look.unit * Math.min(7, Math.max(1.7, 3.1 * Math.sqrt(view.width / look.unit / count ** 0.75 / 5)));
+  const radius = look.unit * Math.min(5.5, Math.max(1.7, 3.1 * Math.sqrt(view.width / look.unit / count ** 0.75 / 5)));
   for (let i = 0; i < count; i++) {
     const own = t < 1 ? blend(pointLook(before, i, look), pointLook(now, i, look), t) : pointLook(now, i, look);
     pen.circle(...view.place([points[2 * i], points[2 * i + 1]]), radius * own[3], { fill: own, alpha: 0.88 });

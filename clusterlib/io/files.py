@@ -12,6 +12,7 @@ Source = str | PathLike[str] | bytes | IO[bytes]
 def read_bytes(source: Source, limit: int) -> bytes:
     """All of `source`, from its start. An empty file, or one of more than `limit` bytes, is refused."""
     too_large = InputError(f"The file is larger than the limit of {limit / 1e6:,.0f} MB.")
+    data: object
     try:
         if isinstance(source, str | PathLike):
             if Path(source).stat().st_size > limit:

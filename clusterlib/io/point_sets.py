@@ -60,7 +60,7 @@ def _blobs(rng: np.random.Generator, n: int) -> Made:
 
 
 def _unequal(rng: np.random.Generator, n: int) -> Made:
-    return _gaussians(rng, n, [(-2.5, 0), (4, 1.1), (4, -1.1)], [1.6, 0.28, 0.28], [7, 1.5, 1.5])
+    return _gaussians(rng, n, [(-2.5, 0), (4.5, 2.3), (4.5, -2.3)], [1.5, 0.3, 0.3], [18, 1, 1])
 
 
 def _stretched(rng: np.random.Generator, n: int) -> Made:

@@ -155,6 +155,9 @@ def download_table(data: PointData, labels: np.ndarray, *, primary: bool = True)
 
 
 def _generated(name: str) -> PointData:
+    # A link cannot ask for a default by its value: what the session remembers would win.
+    if st.query_params.pop("usual", None):
+        st.session_state.update(n=_USUAL_SIZE, variant=0)
     left, right = st.columns(2)
     with left:
         sizes = {size: f"{size:,}" for size in _SIZES}

@@ -53,3 +53,12 @@ def test_a_click_places_a_center_in_the_units_of_an_uploaded_table(visit):
     table = pd.read_csv(io.BytesIO(visitor.download("Table with clusters")))
     assert table.name.tolist() == ["'=1+1", "b", "gap", "c", "d"]
     np.testing.assert_array_equal(table.cluster, [0, 0, np.nan, 1, 1])
+
+
+def test_a_failure_opens_as_the_same_points_on_another_page(visit):
+    visitor = visit("/seeding?n=150&variant=2&seeding_tab=Where+it+fails")
+    with visitor.rerun():
+        visitor.page.get_by_test_id("stTabs").get_by_role("link", name="Mean-shift").nth(2).click()
+    table = pd.read_csv(io.BytesIO(visitor.download("Table with clusters")))
+    np.testing.assert_allclose(table[["x", "y"]], cl.point_set("unequal").points)
+    assert table.cluster.nunique() == 3

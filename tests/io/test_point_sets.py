@@ -4,6 +4,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
+from clusterlib import mean_shift
+from clusterlib.core.bandwidth import scan_bandwidths
 from clusterlib.io.point_sets import POINT_SETS, point_set
 
 
@@ -28,3 +30,10 @@ def test_k_means_solves_only_the_sets_it_is_meant_to(name):
 def test_single_linkage_solves_the_curves(name):
     made = point_set(name)
     assert adjusted_rand_score(made.labels, fcluster(linkage(made.points, "single"), 2, "maxclust")) == 1
+
+
+@pytest.mark.parametrize("name", ["unequal", "outliers"])
+def test_mean_shift_solves_the_uneven_sets(name):
+    made = point_set(name)
+    result = mean_shift(made.points, scan_bandwidths(made.points).suggested)
+    assert adjusted_rand_score(made.labels, result.labels) > 0.95

@@ -19,25 +19,25 @@ from ..runner import Job
 
 
 class Failure(NamedTuple):
-    """Why k-means fails on a generated set, and what works there."""
+    """Why k-means fails on a generated set and what works there, and the linkage that suits it."""
 
     why: str
-    remedy: str
+    linkage: str = "Single"
 
 
 _FAILURES = {
     "moons": Failure(
-        "Its cells are convex, so it cuts across a curved group.", "Single linkage follows the arcs."
+        "Its cells are convex, so it cuts across a curved group. Single linkage follows the arcs."
     ),
-    "rings": Failure("Both rings have the same mean, so no two centers part them.", "Single linkage does."),
+    "rings": Failure("Both rings have the same mean, so no two centers part them. Single linkage does."),
     "unequal": Failure(
-        "Splitting the loose group saves more than parting the dense ones.", "Mean-shift finds each peak."
+        "Splitting the large group saves more than parting the small ones. Mean-shift finds all three.",
+        "Average",
     ),
     "outliers": Failure(
-        "Squared distances let a few strays claim centers.", "Mean-shift leaves them as tiny modes."
+        "Squared distances let a few strays claim a center. Mean-shift leaves them as tiny modes.", "Ward"
     ),
 }
-_LINKS: dict[str, dict[str, str]] = {"hierarchical": {}, "mean-shift": {}}
 
 
 def show_example() -> None:
@@ -90,8 +90,9 @@ def show_failures() -> None:
             st.markdown(f"**{POINT_SETS[name].title}** &nbsp; :gray[ARI {round(score, 2) + 0:.2f}]")
             plot = scatter(made.points, result.labels, centers=result.centers, axes=("", ""), height=190)
             layout.chart(plot.update_layout(margin=dict.fromkeys("lrtb", 0)), f"k-means-on-{name}")
-            st.caption(f"{failure.why} {failure.remedy}")
-            _links({"points": name, "n": "600", "variant": "0"})
+            st.caption(failure.why)
+            st.space("stretch")
+            _links({"points": name, "usual": "1"}, linkage=failure.linkage)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Open the data from the top of this page in:", width="content")
         _links(
@@ -100,14 +101,10 @@ def show_failures() -> None:
         )
 
 
-def _links(parameters: dict[str, str]) -> None:
-    for path, more in _LINKS.items():
-        st.page_link(
-            page_for(path),
-            label=TOOLS[path].title,
-            icon=":material/arrow_forward:",
-            query_params=parameters | more,
-        )
+def _links(data: dict[str, str], **tree: str) -> None:
+    for path, parameters in (("hierarchical", data | tree), ("mean-shift", data)):
+        title = TOOLS[path].title
+        st.page_link(page_for(path), label=title, icon=":material/arrow_forward:", query_params=parameters)
 
 
 def show_method() -> None:
