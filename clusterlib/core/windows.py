@@ -108,7 +108,7 @@ def _split(
 
 
 @inline
-def _box_distances(boxes: np.ndarray, node: int, center: np.ndarray) -> tuple[float, float]:
+def _box_distances(boxes: np.ndarray, node: np.int64, center: np.ndarray) -> tuple[float, float]:
     """The squared distances from `center` to the nearest and the farthest place in a node's box."""
     near, far = 0.0, 0.0
     for j in range(len(center)):
@@ -142,7 +142,7 @@ def move_windows(
     tolerance: float,
     max_iter: int,
     heights: np.ndarray,
-) -> int:
+) -> np.int64:
     """Move each of `centers`, in place, until a step is within `tolerance`. Returns the work done.
 
     `heights` gets each window's weight and its density, both from before its last step. The density is
@@ -152,14 +152,14 @@ def move_windows(
     dims, radius2 = len(planes), bandwidth * bandwidth
     scale = 1 / radius2
     center, shift, pull = np.empty(dims), np.empty(dims), np.empty(_LEAF)
-    work = 0
+    work = np.int64(0)
     for window in range(len(centers)):
         for j in range(dims):
             center[j] = centers[window, j]
         steps, floor, mass, density = 0, 0.0, 0.0, 0.0
         while steps < max_iter:
             reach = floor + _GAUSSIAN_REACH * radius2 if gaussian else radius2
-            mass, scatter, node = 0.0, 0.0, 0
+            mass, scatter, node = 0.0, 0.0, np.int64(0)
             for j in range(dims):
                 shift[j] = 0.0
             while node < len(links):
@@ -248,7 +248,7 @@ def thin_out(tree: Tree, points: np.ndarray, radius: float, budget: float) -> np
     for index in range(len(points)):
         if budget < 0 or not kept[index]:
             continue
-        center, node = points[index], 0
+        center, node = points[index], np.int64(0)
         while node < len(links):
             if _box_distances(boxes, node, center)[0] > radius * radius:
                 node = np.int64(links[node, 2])

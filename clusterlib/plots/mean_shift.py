@@ -178,9 +178,13 @@ def scan_figure(scan: BandwidthScan, bandwidth: float) -> go.Figure:
         "yref": "paper",
         "line": {"color": MUTED, "dash": "dot"},
     }
+    powers = range(
+        int(np.log10(min(scan.bandwidths[0], bandwidth))) - 1, int(np.log10(scan.bandwidths[-1])) + 1
+    )
+    widths = [float(f"{first}e{power}") for power in powers for first in (1, 2, 5)]
     ticks = [1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 2000]
     return plot.update_layout(
-        xaxis={"type": "log", "dtick": "D2", "minorloglabels": "complete"},
+        xaxis={"type": "log", "tickvals": widths},
         yaxis={"type": "log", "tickvals": ticks},
         shapes=[*shapes, now],
     )
@@ -197,7 +201,8 @@ def _steps(length: int) -> list[int]:
 
 
 def _modes(result: MeanShift, plane: Plane) -> Layer:
-    places = plane.project(result.centers[:_MOST_MARKED])
+    # More would hide the points.
+    places = plane.project(result.centers[: _MOST_MARKED * (len(result.centers) <= _MOST_MARKED)])
     numbers = np.arange(len(places))
     if len(places) > 30:
         return Markers(places, "center", 5, color=numbers, key="modes")

@@ -1,6 +1,6 @@
 """Mean shift in color and position (Comaniciu and Meer 2002): edge-preserving smoothing, and regions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -107,7 +107,7 @@ def segment_mean_shift(
     # A slight reduction would cost more than it saves.
     small = as_image(shrink(pixels, side)) if longest > 1.2 * side else pixels
     small_radius = max(1, round(radius * max(small.shape[:2]) / longest))
-    visible = small[..., 3:].all(axis=2)
+    visible = np.asarray(small[..., 3:].all(axis=2))
     labels = np.zeros(visible.shape, np.int32)
     if visible.any():  # a few faint pixels can vanish from the copy
         modes = np.empty((3, *visible.shape), np.float32)
@@ -126,7 +126,12 @@ def segment_mean_shift(
         ranks[order] = np.arange(len(order))
         for rows in np.array_split(labels, 1 + labels.size // 100_000):
             rows[:] = ranks.take(rows)
-        areas = Areas(areas.pixels[order], areas.mean_colors[order], areas.pieces[order])
+        areas = replace(
+            areas,
+            pixels=areas.pixels[order],
+            mean_colors=areas.mean_colors[order],
+            pieces=areas.pieces[order],
+        )
     return MeanShiftRegions(labels, areas, radius, color_radius, min_size)
 
 

@@ -8,6 +8,7 @@ import clusterlib as cl
 from clusterlib.core import threads
 from clusterlib.io.samples import sample_image
 from clusterlib.vision.mean_shift_palette import mean_shift_palette
+from clusterlib.vision.measure import measure
 
 COLORS = np.array([[40, 90, 200], [220, 60, 50], [240, 220, 90], [30, 140, 70]])
 
@@ -112,6 +113,13 @@ def test_regions_are_connected_large_enough_and_fewer_with_a_wider_color_radius(
         assert (np.diff(result.areas.pixels) <= 0).all()
         counts.append(result.count)
     assert counts[0] > counts[1] > counts[2]
+
+
+def test_a_large_photos_regions_are_numbered_by_their_full_size_areas():
+    image = sample_image("coffee").repeat(3, axis=0).repeat(3, axis=1)
+    result = cl.segment_mean_shift(image, color_radius=1, min_size=20)
+    assert (np.diff(result.areas.pixels) <= 0).all()
+    assert result.areas.table() == measure(image, result.labels).table()
 
 
 def test_the_smallest_region_is_in_the_images_own_pixels():

@@ -7,7 +7,7 @@ import streamlit as st
 
 from .. import controls
 
-Number = TypeVar("Number", int, float)
+Number = TypeVar("Number", bound=float)
 
 METHOD = r"""
 Put a window on the data, move it to the mean of the points in it, and repeat:

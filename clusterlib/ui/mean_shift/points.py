@@ -6,6 +6,7 @@ import streamlit as st
 import clusterlib as cl
 
 from ...core.bandwidth import BandwidthScan, round_bandwidths, scan_bandwidths
+from ...core.kmeans import KMeans
 from ...core.landscape import start_near, survey
 from ...core.mean_shift import MeanShift
 from ...io.export import csv_bytes
@@ -89,20 +90,13 @@ def _show_player(data: PointData, job: Job[MeanShift]) -> None:
 
 
 def _show_figures(data: PointData, result: MeanShift, scan: BandwidthScan) -> None:
-    count, agreement = len(result.centers), data.agreement(result.labels)
+    count = len(result.centers)
     rows = [
         ("Modes", f"{count:,}", "The peaks that the windows found. Each is a cluster."),
         ("Bandwidth", f"{result.bandwidth:g}", f"The automatic one is {scan.suggested:g}."),
-        ("Largest cluster", f"{result.sizes[0] / len(data.points):.0%}", "Its share of the points."),
+        ("Largest cluster", f"{result.sizes[0] / len(data.points):.1%}", "Its share of the points."),
+        *data.agreement_figure(result.labels),
     ]
-    if agreement is not None:
-        rows.append(
-            (
-                "Agreement (ARI)",
-                f"{agreement:.2f}",
-                "With the true labels: 1 is the same grouping, 0 is chance.",
-            )
-        )
     with st.container(horizontal=True, vertical_alignment="center"):
         layout.figures(*rows)
         if "dropped_window" in st.session_state:
@@ -154,9 +148,8 @@ def _show_kmeans(data: PointData, result: MeanShift) -> None:
         help="K-means has to be told. It starts at the number of modes.",
     )
     rival = Job("rival", cl.kmeans, data.source, min(k, len(data.points))).result()
-    for column, title, each in zip(
-        st.columns(2, gap="medium"), ("Mean shift", "K-means"), (result, rival), strict=True
-    ):
+    both: dict[str, MeanShift | KMeans] = {"Mean shift": result, "K-means": rival}
+    for column, (title, each) in zip(st.columns(2, gap="medium"), both.items(), strict=True):
         with column:
             agreement = data.agreement(each.labels)
             st.subheader(title, anchor=False)
