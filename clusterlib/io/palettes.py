@@ -74,7 +74,8 @@ def load_palette(source: Source) -> Palette:
     data = read_bytes(source, _MOST_BYTES)
     if data.startswith(b"ASEF"):
         return _palette(_read_ase(data))
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    readings = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    text = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if text is None or "\0" in str(text):
         raise InputError(
             "The file is not a palette. Use a GPL, ASE, CSS or JSON file, or a list of hex codes."

@@ -1,0 +1,28 @@
+"""Dictionaries of image patches, learned by k-means (Coates and Ng 2012), and what they can do."""
+
+from .coding import SparseCode, encode_image
+from .learning import learn_dictionary
+from .model import Dictionary, load_dictionary
+from .patches import prepare_image
+from .responses import AtomResponse, atom_response
+from .restoring import Restored, add_noise, denoise, denoising_trial, rebuild_image
+from .whitening import STAGES, PatchStage, patch_stages
+
+__all__ = [
+    "STAGES",
+    "AtomResponse",
+    "Dictionary",
+    "PatchStage",
+    "Restored",
+    "SparseCode",
+    "add_noise",
+    "atom_response",
+    "denoise",
+    "denoising_trial",
+    "encode_image",
+    "learn_dictionary",
+    "load_dictionary",
+    "patch_stages",
+    "prepare_image",
+    "rebuild_image",
+]

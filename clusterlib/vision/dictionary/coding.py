@@ -1,0 +1,152 @@
+"""Sparse coding: each patch as its mean plus a few weighted atoms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.checks import as_image, as_integer
+from ...core.jit import kernel, summing_kernel
+from ...core.products import BLOCK_ROWS, Factor
+from ...core.progress import Progress, silent
+from ...core.threads import map_spans
+from .model import Dictionary
+from .patches import channels_of, cut_patches, without_hidden
+from .tiling import blend, grid
+
+MAX_ATOMS_PER_PATCH = 64
+# An atom with less of its squared length outside the span of the chosen ones adds only rounding error.
+_INDEPENDENT = np.float32(1e-3)
+
+
+@dataclass(frozen=True, eq=False)
+class SparseCode:
+    """Patch i is about ``means[i]`` plus ``weights[i] @ dictionary.basis[atoms[i]]``.
+
+    Attributes:
+        corners: The top row and left column of each patch, (p, 2).
+        means: (p, channels).
+        atoms, weights: (p, m), in the order chosen. A patch that needs fewer is filled up with -1 and 0.
+    """
+
+    corners: np.ndarray
+    means: np.ndarray
+    atoms: np.ndarray
+    weights: np.ndarray
+
+
+def encode_image(
+    image: ArrayLike,
+    dictionary: Dictionary,
+    atoms_per_patch: int = 4,
+    *,
+    stride: int | None = None,
+    progress: Progress = silent,
+) -> SparseCode:
+    """Code the patches of a uint8 image, `stride` pixels apart; by default they are side by side.
+
+    Atoms are chosen one at a time by orthogonal least squares. A gray dictionary codes the gray levels.
+    """
+    coder, size = Coder(dictionary, atoms_per_patch), dictionary.patch_size
+    channels = channels_of(without_hidden(as_image(image)), color=dictionary.color)
+    corners = grid(channels, size, size if stride is None else as_integer(stride, "stride", 1, size)).reshape(
+        -1, 2
+    )
+    blocks = map_spans(lambda a, b: coder.code(channels, corners[a:b]), len(corners), BLOCK_ROWS, progress)
+    return SparseCode(corners, *map(np.concatenate, zip(*blocks, strict=True)))
+
+
+class Coder:
+    """Codes patches with up to `most` atoms, while the next one takes `least_gain` off the squared error."""
+
+    def __init__(self, dictionary: Dictionary, most: int, least_gain: float = 0) -> None:
+        self._size, self._basis = dictionary.patch_size, dictionary.basis
+        self._most = as_integer(most, "atoms_per_patch", 1, MAX_ATOMS_PER_PATCH)
+        self._least_gain = max(float(least_gain), 0.01)
+        self._factor = Factor(self._basis.T, np.float32)
+        self._gram = self._factor.times(self._basis)
+
+    def code(self, channels: np.ndarray, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The means, atoms and weights of the patches at `corners`."""
+        patches = cut_patches(channels, corners, self._size)
+        layers = patches.reshape(len(patches), self._size**2, -1)
+        means = np.einsum("ijk->ik", layers) / self._size**2
+        layers -= means[:, None]
+        atoms = np.full((len(corners), self._most), -1, np.int32)
+        weights = np.zeros(atoms.shape, np.float32)
+        _pursue(self._factor.times(patches), self._least_gain, self._gram, atoms, weights)
+        return means, atoms, weights
+
+    def approximate(
+        self, channels: np.ndarray, stride: int, progress: Progress = silent
+    ) -> tuple[np.ndarray, float]:
+        """`channels` rebuilt as float32, and the mean number of atoms that a patch took."""
+        counts = []
+
+        def redraw(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            means, atoms, weights = self.code(channels, corners)
+            patches = np.tile(means, self._size**2)
+            _draw(atoms, weights, self._basis, patches)
+            counts.append(used := np.count_nonzero(atoms >= 0, axis=1))
+            # A patch that took fewer atoms took up less noise, so it has more say.
+            return patches, np.reciprocal(1 + used, dtype=np.float32)
+
+        return blend(channels, self._size, stride, redraw, progress), float(np.concatenate(counts).mean())
+
+
+@summing_kernel
+def _pursue(
+    products: np.ndarray, least_gain: float, gram: np.ndarray, atoms: np.ndarray, weights: np.ndarray
+) -> None:
+    """Add the atom that lowers the error most, again and again.
+
+    Only inner products are needed: `axes[t]` holds each atom's component along the t-th orthonormal axis.
+    """
+    count, most = len(gram), atoms.shape[1]
+    axes, outside = np.empty((most, count), np.float32), np.empty(count, np.float32)
+    gains = np.empty(count, np.float32)
+    bits = gains.view(np.int32)
+    for i in range(len(products)):
+        residual, chosen, weight, used = products[i], atoms[i], weights[i], 0
+        for atom in range(count):
+            outside[atom] = 1
+        while used < most:
+            for atom in range(count):
+                gain = residual[atom] * residual[atom] / max(outside[atom], _INDEPENDENT)
+                gains[atom] = gain if outside[atom] > _INDEPENDENT else np.float32(0)
+            key = 0
+            for atom in range(count):  # as integers, because only their maximum vectorizes
+                key = max(key, (np.int64(bits[atom]) << 32) - atom)
+            best = -key & 0xFFFFFFFF
+            if gains[best] <= least_gain:
+                break
+            axis, overlaps = axes[used], gram[best]
+            for atom in range(count):
+                axis[atom] = overlaps[atom]
+            for earlier in range(used):
+                other, share = axes[earlier], axes[earlier, best]
+                for atom in range(count):
+                    axis[atom] -= share * other[atom]
+            scale = np.float32(1) / np.sqrt(outside[best])
+            along = residual[best] * scale
+            for atom in range(count):
+                axis[atom] *= scale
+                residual[atom] -= along * axis[atom]
+                outside[atom] -= axis[atom] * axis[atom]
+            chosen[used], weight[used] = best, along
+            used += 1
+        for step in range(used - 1, -1, -1):
+            for later in range(step + 1, used):
+                weight[step] -= axes[step, chosen[later]] * weight[later]
+            weight[step] /= axes[step, chosen[step]]
+
+
+@kernel
+def _draw(atoms: np.ndarray, weights: np.ndarray, basis: np.ndarray, patches: np.ndarray) -> None:
+    for i in range(len(patches)):
+        for step in range(atoms.shape[1]):
+            if atoms[i, step] < 0:
+                break
+            patch, shape, weight = patches[i], basis[atoms[i, step]], weights[i, step]
+            for x in range(len(patch)):
+                patch[x] += weight * shape[x]

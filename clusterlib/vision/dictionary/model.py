@@ -1,0 +1,115 @@
+"""A learned dictionary, and its file."""
+
+import io
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...core.errors import InputError
+from ...core.lloyd import unit_rows
+from ...io.arrays import load_arrays
+from ...io.files import Source, read_bytes
+from ...io.members import list_members
+from .mosaic import Mosaic
+from .patches import MAX_PATCH_SIZE
+from .whitening import STAGES
+
+METHODS = ("spherical", "plain")
+MAX_ATOMS = 4096
+
+_VERSION = 1
+_ARRAYS = ("atoms", "counts", "errors", "mean", "whitening")
+_MOST_BYTES = 200_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Dictionary:
+    """Atoms, most used first, and the preparation of the patches that they were learned from.
+
+    Attributes:
+        atoms: Unit length, (n, s, s) or in color (n, s, s, 3). In the whitened space, if there is one.
+        counts: How many patches each atom holds.
+        errors: The mean squared distance of a patch from its atom, at the start and after each iteration.
+        mean, whitening: A normalized patch x, flattened, is whitened as ``(x - mean) @ whitening``.
+    """
+
+    atoms: np.ndarray
+    counts: np.ndarray
+    errors: np.ndarray
+    mean: np.ndarray
+    whitening: np.ndarray
+    preprocess: str
+    method: str
+
+    @property
+    def patch_size(self) -> int:
+        return self.atoms.shape[1]
+
+    @property
+    def color(self) -> bool:
+        return self.atoms.ndim == 4
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        """The atoms as rows (n, d) for building images: not whitened, of zero mean and unit length."""
+        count = len(self.atoms)
+        shapes = np.linalg.solve(self.whitening, self.atoms.reshape(count, -1).T).T
+        shapes = shapes.reshape(count, self.patch_size**2, -1)
+        rows = (shapes - shapes.mean(axis=1, keepdims=True)).reshape(count, -1)
+        # Of an atom that is one flat color, only rounding noise is left.
+        rows *= np.linalg.norm(rows, axis=1, keepdims=True) > 1e-6 * np.abs(shapes).max()
+        return np.ascontiguousarray(unit_rows(rows), np.float32)
+
+    def mosaic(self, *, aspect: float = 1.0, width: int = 1200) -> Mosaic:
+        """The atoms in a grid about `aspect` times as wide as it is high, enlarged up to `width` pixels."""
+        return Mosaic(self.atoms, aspect=aspect, width=width)
+
+    def to_npz(self) -> bytes:
+        """The file that `load_dictionary` reads."""
+        stream = io.BytesIO()
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        codes = {"preprocess": STAGES.index(self.preprocess), "method": METHODS.index(self.method)}
+        np.savez(stream, allow_pickle=False, clusterlib_dictionary=_VERSION, **arrays, **codes)
+        return stream.getvalue()
+
+
+def load_dictionary(source: Source) -> Dictionary:
+    """The dictionary that `Dictionary.to_npz` saved, from a path or binary file. Nothing is unpickled."""
+    members = {each.name.rpartition("/")[2]: each for each in list_members(read_bytes(source, _MOST_BYTES))}
+    if "clusterlib_dictionary.npy" not in members:
+        raise InputError("The file is not a saved dictionary. Use an .npz from the Dictionary Learning page.")
+    damaged = InputError("The dictionary file is damaged or has been changed. Save it again.")
+    if sum(member.size for member in members.values()) > _MOST_BYTES:
+        raise damaged
+
+    def read(name: str) -> np.ndarray:
+        array = load_arrays(members[f"{name}.npy"].read())["array"].astype(np.float64, order="C")
+        if not (np.abs(array) < 1e15).all():
+            raise damaged
+        return array
+
+    try:
+        if read("clusterlib_dictionary").tolist() != _VERSION:
+            raise InputError(
+                "The dictionary's format is newer than this version can read. Update clusterlib."
+            )
+        atoms, counts, errors, mean, whitening = map(read, _ARRAYS)
+        preprocess = dict(enumerate(STAGES))[read("preprocess").tolist()]
+        method = dict(enumerate(METHODS))[read("method").tolist()]
+        count, size, width = len(atoms), atoms.shape[1], atoms[0].size
+    except (LookupError, TypeError):
+        raise damaged from None
+    if not (
+        atoms.shape[1:] in ((size, size), (size, size, 3))
+        and count <= MAX_ATOMS
+        and 2 <= size <= MAX_PATCH_SIZE
+        and (counts.shape, errors.ndim, mean.shape, whitening.shape)
+        == ((count,), 1, (width,), (width, width))
+        and counts.min() >= 0
+        and counts.max() >= 1
+        and len(errors) <= 100_000
+        and np.linalg.slogdet(whitening).sign > 0
+    ):
+        raise damaged
+    return Dictionary(atoms, counts.astype(np.int64), errors, mean, whitening, preprocess, method)

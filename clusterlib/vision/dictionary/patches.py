@@ -1,0 +1,161 @@
+"""Square patches of images, as rows of numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from ...core.checks import as_image, as_integer
+from ...core.errors import InputError
+from ...core.jit import summing_kernel
+from ...core.threads import map_spans
+from ..resize import shrink
+
+Images = np.ndarray | Sequence[np.ndarray]
+
+MAX_SIDE = 1024
+MAX_PATCH_SIZE = 32
+# Of all patches together: 1 GB as float32.
+MAX_VALUES = 250_000_000
+# Added to a patch's variance, so that the faint noise of an even patch is not blown up.
+VARIANCE_FLOOR = 10.0
+
+
+def prepare_image(image: ArrayLike, *, max_side: int | None = MAX_SIDE, color: bool = False) -> np.ndarray:
+    """The picture that patches are taken from: `image` reduced to `max_side`, and gray unless `color`.
+
+    It is uint8, (H, W, 3) or (H, W, 4), like any other image. Preparing it again changes nothing.
+    """
+    pixels = as_image(image)
+    if max_side is not None:
+        pixels = shrink(pixels, as_integer(max_side, "max_side", 2))
+    return pixels if color else with_alpha_of(pixels, channels_of(pixels, color=False))
+
+
+def channels_of(pixels: np.ndarray, *, color: bool) -> np.ndarray:
+    """A checked image's colors, (H, W, 3), or its gray levels, (H, W, 1), as a new array."""
+    if color:
+        return pixels[..., :3].copy()
+    return np.array(Image.fromarray(pixels).convert("L"))[..., None]
+
+
+def without_hidden(pixels: np.ndarray) -> np.ndarray:
+    """`pixels` with each hidden color replaced by the nearest visible one, so that it cannot seep out."""
+    if pixels.shape[2] == 3 or (hidden := pixels[..., 3] == 0).all() or not hidden.any():
+        return pixels
+    from scipy.ndimage import distance_transform_edt  # slow to import
+
+    return pixels[tuple(distance_transform_edt(hidden, return_distances=False, return_indices=True))]
+
+
+def with_alpha_of(pixels: np.ndarray, channels: np.ndarray) -> np.ndarray:
+    """One or three `channels` as an image that is transparent where `pixels` is."""
+    return np.dstack([*[channels] * (3 // channels.shape[2]), pixels[..., 3:]])
+
+
+def check_fits(pixels: np.ndarray, size: int) -> None:
+    """Refuse an image that holds no patch."""
+    if min(pixels.shape[:2]) < size:
+        raise InputError(
+            f"At {pixels.shape[1]} × {pixels.shape[0]} pixels, the image is smaller than a patch of "
+            f"{size} × {size}. Use smaller patches, or a larger or less reduced image."
+        )
+
+
+def usable_places(pixels: np.ndarray, channels: np.ndarray, size: int) -> np.ndarray:
+    """For each top left corner, whether the patch there has no hidden pixel and is not of one color."""
+    across = (channels[:, 1:] != channels[:, :-1]).any(axis=2)
+    down = (channels[1:] != channels[:-1]).any(axis=2)
+    usable = _any_in_window(across, size, size - 1) | _any_in_window(down, size - 1, size)
+    return usable & ~_any_in_window(pixels[..., 3] == 0, size, size) if pixels.shape[2] == 4 else usable
+
+
+def _any_in_window(mask: np.ndarray, height: int, width: int) -> np.ndarray:
+    for length in (height, width):
+        covered = 1
+        while covered < length:
+            step = min(covered, length - covered)
+            mask, covered = mask[step:] | mask[:-step], covered + step
+        mask = mask.T
+    return mask
+
+
+def sample_patches(
+    images: Images,
+    size: int,
+    count: int,
+    random: np.random.Generator,
+    *,
+    max_side: int | None,
+    color: bool,
+    normalize: bool,
+) -> np.ndarray:
+    """float32 rows for `count` patches at different places, or for all the usable ones if those are fewer."""
+    size, count = as_integer(size, "patch_size", 2, MAX_PATCH_SIZE), as_integer(count, "n_patches", 2)
+    several = isinstance(images, list | tuple) and len(images) > 0 and np.ndim(images[0]) > 1
+    sources, places = [], []
+    for image in images if several else [images]:
+        pixels = prepare_image(image, max_side=max_side, color=True)
+        check_fits(pixels, size)
+        sources.append(channels_of(pixels, color=color))
+        places.append(usable_places(pixels, sources[-1], size))
+    ends = np.cumsum([np.count_nonzero(usable) for usable in places])
+    if ends[-1] == 0:
+        raise InputError(
+            "The image is flat or transparent in every patch, so there is nothing to learn. "
+            "Use a picture with some detail."
+        )
+    count, width = min(count, int(ends[-1])), size * size * sources[0].shape[2]
+    if count * width > MAX_VALUES:
+        raise InputError(f"At this patch size, n_patches can be at most {MAX_VALUES // width:,}.")
+    # Sorted, so that the images are read from top to bottom.
+    drawn = np.sort(random.choice(ends[-1], count, replace=False, shuffle=False))
+    patches, first = np.empty((count, width), np.float32), 0
+    for source, usable, end in zip(sources, places, ends, strict=True):
+        last = int(np.searchsorted(drawn, end))
+        corners = np.divmod(np.flatnonzero(usable)[drawn[first:last] - end], usable.shape[1])
+        cut_patches(source, np.column_stack(corners), size, normalize, patches[first:last])
+        first = last
+    return patches
+
+
+def cut_patches(
+    channels: np.ndarray,
+    corners: np.ndarray,
+    size: int,
+    normalize: bool = False,
+    out: np.ndarray | None = None,
+) -> np.ndarray:
+    """The patches of uint8 or float32 `channels` at top left `corners` (n, 2), as float32 rows."""
+    depth = channels.shape[2]
+    patches = np.empty((len(corners), size * size * depth), np.float32) if out is None else out
+    lines, tops, starts = channels.reshape(len(channels), -1), corners[:, 0].copy(), corners[:, 1] * depth
+    map_spans(
+        lambda a, b: _cut(lines, tops[a:b], starts[a:b], size, normalize, patches[a:b]), len(tops), 4096
+    )
+    return patches
+
+
+@summing_kernel
+def _cut(
+    lines: np.ndarray, tops: np.ndarray, starts: np.ndarray, size: int, normalize: bool, patches: np.ndarray
+) -> None:
+    count = patches.shape[1]
+    width = np.uint64(count // size)
+    for i in range(len(tops)):
+        patch, start = patches[i], np.uint64(starts[i])
+        for y in range(size):
+            line, at = np.uint64(tops[i] + y), np.uint64(y) * width
+            for x in range(width):
+                patch[at + x] = lines[line, start + x]
+        if normalize:
+            total = squares = np.float32(0)
+            for x in range(count):
+                total += patch[x]
+            mean = total / np.float32(count)
+            for x in range(count):
+                squares += (patch[x] - mean) ** 2
+            scale = np.float32(1 / np.sqrt(squares / count + VARIANCE_FLOOR))
+            for x in range(count):
+                patch[x] = (patch[x] - mean) * scale
