@@ -76,10 +76,15 @@ class Dendrogram:
         return float((below + self.heights[made]) / 2 if k > 1 else 1.05 * below)
 
     def suggest_k(self, most: int = 30) -> int:
-        """The k, from 2 to `most`, that cuts the largest gap between merge heights; 1 if there is none."""
-        top = np.concatenate([[0.0], self.heights])[::-1][: as_integer(most, "most", 2) + 1]
-        gaps = top[:-1] - top[1:]
-        return int(gaps.argmax()) + 2 if gaps.any() else 1
+        """The k, from 2 to `most`, that cuts the largest gap between merges; 1 if there is no gap.
+
+        A gap is measured against its own height. In absolute terms, the top one would nearly always win.
+        """
+        top = self.heights[::-1][: as_integer(most, "most", 2)]
+        if not top.any():
+            return 1
+        gaps = (top[:-1] - top[1:]) / (top[:-1] + 0.05 * top[0])
+        return int(gaps.argmax()) + 2 if len(gaps) else 2
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """For each node, the sum of its leaves' `values`, which have one row a leaf."""

@@ -11,10 +11,10 @@ from ..core.dendrogram import Dendrogram
 from ..core.errors import InputError
 from ..core.merging.tree import to_matrix
 from ..core.progress import Progress, silent, stage
-from .color import to_planes
+from .color import from_space, to_planes
 from .enlarge import enlarge_labels, fill_hidden
 from .region_cues import find_cues
-from .region_merging import AREA, FEATURES, Graph, Judge, describe, fitted_judge, merge_regions
+from .region_merging import AREA, FEATURES, LIGHT, Graph, Judge, describe, fitted_judge, merge_regions
 from .resize import fitted_shape, shrink
 from .superpixels import superpixels
 
@@ -33,6 +33,7 @@ class RegionTree(Dendrogram):
 
     small: np.ndarray  # the copy of the picture that the tree was built on
     pieces: np.ndarray  # the leaf of each of its pixels; -1 where it is transparent
+    colors: np.ndarray  # (n, 3) uint8: each leaf's mean color
 
     def suggest_k(self, most: int = PIECES) -> int:
         """The cut that agreed best with people's own outlines."""
@@ -85,8 +86,9 @@ def region_tree(image: ArrayLike, *, progress: Progress = silent) -> RegionTree:
     pieces, graph = region_graph(small)
     progress(0.8)
     areas = graph.regions[:, AREA] / graph.regions[:, AREA].sum()
+    colors = from_space(graph.regions[:, LIGHT : LIGHT + 3] / graph.regions[:, AREA, None], "lab")
     merges, _ = grow_tree(graph, fitted_judge(), np.empty((1, 2 + FEATURES), np.float32))
-    return RegionTree(merges, areas, small.copy(), pieces)
+    return RegionTree(merges, areas, small.copy(), pieces, colors)
 
 
 def region_graph(small: np.ndarray) -> tuple[np.ndarray, Graph]:

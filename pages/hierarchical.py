@@ -1,0 +1,23 @@
+"""Hierarchical: a dendrogram that can be cut, for points, a picture's colors, or its regions."""
+
+import streamlit as st
+
+from clusterlib.ui import controls
+from clusterlib.ui.hierarchical import pictures, points
+from clusterlib.ui.navigation import start_page
+
+start_page("hierarchical")
+with st.sidebar:
+    subject = controls.choice(
+        "Tree of",
+        {"points": "Points", "colors": "Colors", "regions": "Regions"},
+        key="tree_of",
+        help="The rows of a table, the colors of a picture, or its neighboring regions.",
+    )
+
+if subject == "points":
+    points.show()
+elif subject == "colors":
+    pictures.show_colors()
+else:
+    pictures.show_regions()

@@ -1,0 +1,40 @@
+import io
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+from scipy.cluster.hierarchy import fcluster
+
+from clusterlib.core.scores import compare_labels
+
+
+def click_tree(visitor, across, down):
+    box = visitor.page.locator(".st-key-dendrogram .nsewdrag").first.bounding_box()
+    visitor.page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
+    visitor.page.wait_for_selector(".st-key-dendrogram .hovertext", state="attached")
+    with visitor.rerun():
+        visitor.page.mouse.down()
+        visitor.page.mouse.up()
+
+
+def test_single_linkage_recovers_the_arms_of_an_uploaded_spiral(visit):
+    arm, angle = np.repeat([0, 1, 2], 100), np.tile(np.linspace(2, 9, 100), 3)
+    places = angle * np.exp(1j * (angle + arm * 2 * np.pi / 3))
+    text = pd.DataFrame({"x": places.real, "y": places.imag, "label": arm}).to_csv(index=False)
+    visitor = visit("/hierarchical")
+    visitor.upload({"name": "spiral.csv", "mimeType": "text/csv", "buffer": text.encode()})
+    visitor.choose("Linkage", "Single")
+    table = pd.read_csv(io.BytesIO(visitor.download("Table with clusters")))
+    assert compare_labels(table["cluster"], arm).ari == 1
+    visitor.tab("Download")
+    merges = pd.read_csv(io.BytesIO(visitor.download("Linkage matrix (CSV)"))).to_numpy()
+    assert compare_labels(fcluster(merges, 3, "maxclust"), arm).ari == 1
+
+
+def test_a_click_on_the_tree_cuts_the_picture(visit):
+    visitor = visit("/hierarchical?tree_of=Regions&n_regions=2")
+    click_tree(visitor, 0.5, 0.6)
+    k = int(visitor.slider("Regions").input_value())
+    mask = np.array(Image.open(io.BytesIO(visitor.download("Label mask"))))
+    assert k > 2
+    assert (mask.shape, len(np.unique(mask))) == ((400, 600), k)
