@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from clusterlib.ui import layout
+from clusterlib.ui.batch import segment_batch_tab
 from clusterlib.ui.image_input import choose_image
 from clusterlib.ui.navigation import start_page
 from clusterlib.ui.segmentation import lessons, measuring
@@ -49,8 +50,6 @@ with layout.tabs(TABS, key="segmentation_tab") as tab:
     elif tab == "Scores":
         labeled.show_scores()
     elif tab == "Batch":
-        from clusterlib.ui.batch import segment_batch_tab
-
         segment_batch_tab(job.field("model"))
     elif tab == "Download":
         model_file = f"{settings.image.stem}-model.json"

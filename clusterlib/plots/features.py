@@ -8,6 +8,8 @@ from ..vision.segment_study import FeatureSample
 from .points import scatter
 from .style import cluster_colors, figure
 
+_MOST_DOTS = 4000
+
 
 def feature_figure(sample: FeatureSample, model: SegmentModel, across: str, up: str | None) -> go.Figure:
     """The sample along two of the model's axes, with the centers; or, without `up`, its histogram."""
@@ -15,9 +17,10 @@ def feature_figure(sample: FeatureSample, model: SegmentModel, across: str, up: 
     if up is None:
         return _histogram(sample, model, names.index(across))
     axes = [names.index(across), names.index(up)]
+    shown = slice(None, None, len(sample.points) // _MOST_DOTS + 1)
     result = scatter(
-        sample.points[:, axes],
-        sample.labels.astype(int),
+        sample.points[shown, axes],
+        sample.labels[shown].astype(int),
         centers=model.centers[:, axes],
         axes=(across, up),
         height=440,
@@ -31,14 +34,16 @@ def feature_figure(sample: FeatureSample, model: SegmentModel, across: str, up: 
 
 def _histogram(sample: FeatureSample, model: SegmentModel, axis: int) -> go.Figure:
     colors, values = cluster_colors(len(model.centers)), sample.points[:, axis]
-    # Bins of a whole number of levels, or gray images would show a comb.
-    width = max(1.0, np.ceil(np.ptp(values) / 64))
-    bins = {"start": np.floor(values.min()) - 0.5, "size": width}
-    bars = (
-        go.Histogram(x=values[sample.labels == n], xbins=bins, marker_color=colors[n], name=f"Class {n}")
-        for n in model.classes
-    )
-    result = figure(*bars, x=model.features.axes[axis], y="Sampled pixels", height=440, barmode="stack")
+    # One bar a gray level: bins of any other width would hold unequal numbers of levels, and show a comb.
+    level = model.features.span / 255
+    if len(np.unique(values)) > 256:
+        values = np.rint(values / level) * level
+    bars = []
+    for number in model.classes:
+        levels, counts = np.unique(values[sample.labels == number], return_counts=True)
+        marker = {"color": colors[number], "line": {"width": 1, "color": colors[number]}}
+        bars.append(go.Bar(x=levels, y=counts, width=level, marker=marker, name=f"Class {number}"))
+    result = figure(*bars, x=model.features.axes[axis], y="Sampled pixels", height=520, barmode="stack")
     centers = go.Scatter(
         x=model.centers[:, axis],
         y=np.zeros(len(colors)),

@@ -12,7 +12,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from ..core.threads import parallel_map
-from ..io.export import csv_bytes, zip_bytes
+from ..io.export import rows_csv, zip_bytes
 from ..io.palettes import hex_code
 from ..io.png import plain_png
 from ..io.samples import three_level_labels
@@ -91,19 +91,22 @@ class Labeled:
             state[view_key] = state.get(f"{self.key}_earlier_view", "colors") if again else "one"
             self.select(number)
 
-        more.setdefault("hint", f"Click a {self.noun} to select it · {self.image.caption}")
+        # A region is drawn on the photo, which also shows what the last one left out.
+        drawing = bool(more.get("on_draw"))
+        advice = "Drag around what should count" if drawing else f"Click a {self.noun} to select it"
+        more.setdefault("hint", f"{advice} · {self.image.caption}")
         viewer(
-            self._picture(view),
+            self.image.pixels if drawing else self._picture(view),
             key=f"{self.key}_picture",
             alt=f"{self.image.name}, split by {self.noun}",
-            before=self.image.pixels if view in ("colors", "distinct") and not more.get("on_draw") else None,
-            on_click=clicked,
+            before=self.image.pixels if view in ("colors", "distinct") and not drawing else None,
+            on_click=None if drawing else clicked,
             **more,
         )
 
     def show_table(self) -> DeltaGenerator:
         """The areas, with a button for the CSV. Returns the place beside that button."""
-        frame = self._frame().rename(columns={self.noun: "number"})
+        frame = pd.DataFrame(self.table()).rename(columns={"class": "number"})
         if len(frame) > _MOST_ROWS:
             note(f"The {_MOST_ROWS:,} largest of {len(frame):,}. The download has them all.")
             frame = frame.nlargest(_MOST_ROWS, "pixels")
@@ -111,7 +114,7 @@ class Labeled:
         unit = frame.pop("area_unit").iloc[0] if "area_unit" in frame else ""
         column = st.column_config
         share: dict[str, Any] = {"format": "percent", "min_value": 0, "max_value": 1}
-        columns = {
+        columns: dict[str, Any] = {
             "swatch": column.ImageColumn("", width=64, help="Its distinct color, then its own."),
             "number": column.NumberColumn(self.noun.capitalize(), help="Its value in the mask.", width=64),
             "name": "Name",
@@ -168,7 +171,7 @@ class Labeled:
 
     def download_table(self, **more: Any) -> None:
         """The button for the table of areas."""
-        layout.download("Table (CSV)", lambda: csv_bytes(self._frame()), self._name("areas.csv"), **more)
+        layout.download("Table (CSV)", lambda: rows_csv(self._rows()), self._name("areas.csv"), **more)
 
     def download_mask(self, **more: Any) -> None:
         """The button for the label mask."""
@@ -210,8 +213,8 @@ class Labeled:
             return Job("alone", isolate, self.image.job, self.job, self.selected).result()
         return Indexed(self.labels, self.colors if view == "distinct" else self.palette)
 
-    def _frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.table()).rename(columns={"class": self.noun})
+    def _rows(self) -> list[dict[str, Any]]:
+        return [{self.noun: row.pop("class"), **row} for row in self.table()]
 
     def _masks(self) -> bytes:
         rows = sorted(self.table(), key=lambda row: row["pixels"])[-_MOST_MASKS:]

@@ -4,10 +4,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..core.jit import kernel, summing_kernel
+from ..core.jit import summing_kernel
 from ..core.nearest import nearest_in_planes
 from ..core.progress import Progress, silent
 from ..core.threads import map_spans
+from .color_memo import empty_memo, look_up
 from .features import Features, PixelFeatures
 from .labels import LEFT_OUT
 
@@ -38,12 +39,7 @@ def classify(
         if known is None:
             verdicts = judge(pixels.at(slice(start, stop)))
         else:
-            block = colors[start:stop]
-            verdicts, places, codes = np.empty((3, stop - start), np.uint32)
-            if new := _look_up(block.reshape(-1), block.shape[1], known, verdicts, places, codes):
-                # Threads may store one color's verdict at the same time; they store the same number.
-                found = judge(features.of_colors(block.take(places[:new], axis=0)))
-                verdicts[places[:new]] = known[codes[:new]] = found
+            verdicts = look_up(colors[start:stop], known, lambda rows: judge(features.of_colors(rows)))
         if counted is not None:
             np.copyto(verdicts, LEFT_OUT, where=~counted[start:stop])
         return float(_unpack(verdicts, labels[start:stop]))
@@ -54,36 +50,14 @@ def classify(
 
 @lru_cache(maxsize=1)
 def known_colors(features: Features, centers: bytes, classes: bytes) -> np.ndarray:
-    """A verdict for each of the 2^24 colors, filled in as they are met. A batch's later photos find most."""
-    return np.zeros(1 << 24, np.uint32)
-
-
-@kernel
-def _look_up(
-    levels: np.ndarray,
-    channels: int,
-    known: np.ndarray,
-    verdicts: np.ndarray,
-    places: np.ndarray,
-    codes: np.ndarray,
-) -> int:
-    """Fill in `verdicts`. Returns how many are unknown, and lists their `places` and color `codes`."""
-    new = np.uint64(0)
-    for i in range(len(verdicts)):
-        at = np.uint64(i * channels)
-        red, green, blue = levels[at], levels[at + np.uint64(1)], levels[at + np.uint64(2)]
-        code = np.uint32(red << 16 | green << 8 | blue)
-        verdicts[i] = verdict = known[code]
-        if verdict == 0:
-            places[new], codes[new] = i, code
-            new += np.uint64(1)
-    return int(new)
+    """The last model's verdicts on colors. A batch's later photos find most of theirs here."""
+    return empty_memo()
 
 
 @summing_kernel
 def _unpack(verdicts: np.ndarray, labels: np.ndarray) -> float:
-    total = 0.0
+    total = np.float64(0)
     for i in range(len(verdicts)):
         labels[i] = verdicts[i] & 0xFF
         total += np.uint32(verdicts[i] & _DISTANCE).view(np.float32)
-    return total
+    return float(total)

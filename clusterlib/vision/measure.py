@@ -105,10 +105,10 @@ def _add_runs(
     Running sums spare each run a loop of its own.
     """
     running, field, squares = np.zeros(_BLOCK + 1, np.int64), (1 << _BITS) - 1, 0
-    size, run = np.int64(starts[-1]), 0
+    size, run = int(np.int64(starts[-1])), 0
     for low in range(0, size, _BLOCK):
         high = min(low + _BLOCK, size)
-        block, packed = levels[low * channels : high * channels], 0
+        block, packed = levels[low * channels : high * channels], np.int64(0)
         squares += _sum_of_squares(block, channels)
         for i in range(high - low):
             at = np.uint64(i * channels)
@@ -117,7 +117,7 @@ def _add_runs(
             running[i + 1] = packed
         first = low
         while first < high:
-            last, label = min(np.int64(starts[run + 1]), high), labels[run]
+            last, label = min(int(np.int64(starts[run + 1])), high), labels[run]
             ended = last == starts[run + 1]
             if 0 <= label < len(totals):
                 packed = running[last - low] - running[first - low]

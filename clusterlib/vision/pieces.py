@@ -10,7 +10,7 @@ import numpy as np
 from ..core.jit import inline, kernel
 from ..core.progress import Progress, silent
 
-# A round at least halves the specks that have a neighbor, and nearly always leaves none after three.
+# A speck that is larger than all its neighbors waits for the next round. A few rounds leave none.
 _MOST_ROUNDS = 32
 
 
@@ -152,4 +152,4 @@ def _offer(one: np.uint32, other: np.uint32, sizes: np.ndarray, hosts: np.ndarra
 @inline
 def _is_smaller(one: np.uint32, other: np.uint32, sizes: np.ndarray) -> bool:
     # Ties go by position, so that hosts never form a ring.
-    return sizes[one] < sizes[other] or (sizes[one] == sizes[other] and one > other)
+    return sizes[one] < sizes[other] or (sizes[one] == sizes[other] and bool(one > other))

@@ -123,7 +123,7 @@ def load_model(source: Source) -> SegmentModel:
         raise InputError(f"The model is not in format version {_VERSION}. Update clusterlib to read it.")
     values = {field.name: content[field.name] for field in fields(SegmentModel) if field.name in content}
     try:
-        return SegmentModel(**values | {"features": Features(**values["features"])})
+        return SegmentModel(Features(**values.pop("features")), **values)
     except (TypeError, KeyError, OverflowError):
         raise InputError("The model file is incomplete or damaged. Save the model again.") from None
 

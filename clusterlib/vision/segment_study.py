@@ -37,7 +37,7 @@ class KComparison:
     thumbnails: tuple[np.ndarray, ...]
 
 
-def sample_features(image: ArrayLike, model: SegmentModel, count: int = 4000) -> FeatureSample:
+def sample_features(image: ArrayLike, model: SegmentModel, count: int = 60_000) -> FeatureSample:
     """About `count` evenly spread pixels in the model's feature space."""
     pixels = PixelFeatures(as_image(image), model.features, model.region)
     planes = pixels.at(pixels.sample(count, random_state(0)))

@@ -65,9 +65,10 @@ class Edits:
         if old is None:
             return model
         now = _successors(old.colors, model.colors)
+        names = {now[number]: name for number, name in given_names(old).items() if number in now}
         return replace(
             model,
-            names={now[number]: name for number, name in given_names(old).items() if number in now},
+            names=tuple(names.get(number, "") for number in range(len(model.names))),
             merges=tuple(tuple(now[number] for number in group if number in now) for group in old.merges),
             background=None if old.background is None else now.get(old.background),
             region=old.region,

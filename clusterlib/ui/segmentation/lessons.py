@@ -62,7 +62,7 @@ def feature_space(job: Job[Segmentation], labeled: Labeled) -> None:
     image, model = labeled.image, job.result().model
     sample = Job("sample", sample_features, image.job, job.field("model")).result()
     # A gray picture varies along one axis only, and a histogram shows that best.
-    varies = sample.points.std(axis=0) > 1e-5
+    varies = sample.points.std(axis=0, dtype=float) > 1e-5
     axes = [name for name, used in zip(model.features.axes, varies, strict=True) if used]
     axes = axes or [model.features.axes[0]]
     left, right = st.columns(2, gap="large")

@@ -84,7 +84,9 @@ def choose_drawing(settings: Settings) -> bool:
     """The switch for drawing a region of interest, and the button that clears one."""
     saved = settings.saved_model
     drawing = st.toggle(
-        "Draw a region", help="Drag on the picture around what should count, to leave out a ruler or a rim."
+        "Draw a region",
+        key="segmentation_drawing",
+        help="Drag on the picture around what should count, to leave out a ruler or a rim.",
     )
     if settings.edits.region(saved.region if saved else None):
         st.button("Clear region", on_click=settings.edits.clear_region, args=(saved,), type="tertiary")
@@ -99,6 +101,7 @@ def keep_region(settings: Settings, model: SegmentModel, corners: list[Point]) -
         st.toast(plain(error), icon=":material/error:")
     else:
         settings.edits.change(model, region=corners)
+        st.session_state.segmentation_drawing = False
 
 
 def edit_scale(row: DeltaGenerator, model: SegmentModel, edits: Edits) -> None:
