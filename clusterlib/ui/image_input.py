@@ -10,9 +10,8 @@ from ..io.images import LoadedImage, read_image
 from ..io.samples import SAMPLES, sample_image
 from . import controls
 from .runner import Job
-from .uploads import Upload, dismiss_error, uploaded, uploader
-
-_UPLOAD = "upload"
+from .source_menu import UPLOAD, remember, source_menu
+from .uploads import Upload, uploader
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,44 +40,31 @@ class ChosenImage:
 
 def choose_image(default: str = "coffee") -> ChosenImage:
     """Draw the image menu and uploader in the sidebar. `default` shows until the visitor chooses."""
-    state = st.session_state
 
     def accept(uploads: list[Upload]) -> None:
         _loading(uploads[0]).result()
-        state.chosen_image = _UPLOAD
-
-    def pick() -> None:
-        state.chosen_image = state.image_menu
-        dismiss_error("image")
+        remember("image", UPLOAD)
 
     with st.sidebar:
         menu = st.container()
-        uploader(
+        uploads = uploader(
             "Upload an image",
             key="image",
             help="JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF, BMP or PNM. It stays in memory and only you see it.",
             check=accept,
         )
-    options = {_UPLOAD: upload.name for upload in uploaded("image")} | {
-        n: s.title for n, s in SAMPLES.items()
-    }
-    chosen = state.get("chosen_image", st.query_params.get("image"))
-    if chosen in options:
-        state.chosen_image = chosen
-        if st.query_params.get("image") != chosen:
-            st.query_params["image"] = chosen
-    state.image_menu = name = chosen if chosen in options else default
-    menu.selectbox(
-        "Image",
-        list(options),
-        format_func=lambda option: options[option] + " (yours)" * (option == _UPLOAD),
-        key="image_menu",
-        on_change=pick,
-        filter_mode=None,
-        help="A sample or your upload. It follows you to the other pages.",
-    )
-    if name == _UPLOAD:
-        upload = uploaded("image")[0]
+    with menu:
+        name = source_menu(
+            "Image",
+            {name: sample.title for name, sample in SAMPLES.items()},
+            uploads,
+            key="image",
+            default=default,
+            help="A sample or your upload. It follows you to the other pages.",
+            uploaders=["image"],
+        )
+    if name == UPLOAD:
+        upload = uploads[0]
         loading = _loading(upload)
         loaded = loading.result()
         return ChosenImage(

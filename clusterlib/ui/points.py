@@ -17,11 +17,10 @@ from ..io.point_sets import POINT_SETS, point_set
 from ..io.tables import AmbiguousDecimal, Selection, Table
 from . import controls, layout
 from .runner import Job
+from .source_menu import UPLOAD, remember, source_menu
 from .table_input import choose_columns, choose_labels, choose_reading, first_reading
-from .text import note
-from .uploads import Upload, dismiss_error, uploader
+from .uploads import Upload, uploader
 
-_UPLOAD = "upload"
 _SIZES = (30, 60, 150, 300, 600, 1500, 3000, 10_000, 100_000)
 _USUAL_SIZE = 600
 
@@ -97,19 +96,11 @@ class PointData:
 
 def choose_points(default: str = "blobs") -> PointData:
     """Draw the data menu and uploader in the sidebar. `default` shows until the visitor chooses."""
-    state = st.session_state
-
-    def remember(name: str) -> None:
-        state.chosen_points = st.query_params["points"] = name
 
     def accept(uploads: list[Upload]) -> None:
         with suppress(AmbiguousDecimal):  # the visitor is asked, below
             first_reading(uploads[0]).result()
-        remember(_UPLOAD)
-
-    def pick() -> None:
-        remember(state.points_menu)
-        dismiss_error("table")
+        remember("points", UPLOAD)
 
     with st.sidebar:
         menu = st.container()
@@ -119,28 +110,17 @@ def choose_points(default: str = "blobs") -> PointData:
             help="CSV, TSV, text, .xlsx, .npy or .mat. It stays in memory and only you see it.",
             check=accept,
         )
-    options = {_UPLOAD: f"{uploads[0].name} (yours)"} if uploads else {}
-    options |= {name: recipe.title for name, recipe in POINT_SETS.items()}
-    # The URL comes first, so that a link from another page can name a set.
-    chosen = st.query_params.get("points", state.get("chosen_points"))
-    if chosen in options:
-        state.chosen_points = chosen
-        if st.query_params.get("points") != chosen:
-            remember(chosen)
-    state.points_menu = name = chosen if chosen in options else default
     with menu:
-        st.selectbox(
+        name = source_menu(
             "Data",
-            list(options),
-            format_func=options.__getitem__,
-            key="points_menu",
-            on_change=pick,
-            filter_mode=None,
+            {name: recipe.title for name, recipe in POINT_SETS.items()},
+            uploads,
+            key="points",
+            default=default,
             help="A generated set or your table. It follows you to the other pages that cluster points.",
+            uploaders=["table"],
         )
-        if chosen == _UPLOAD != name:
-            note("This link was made with an uploaded table. Upload it to see the same result.")
-        return _from_table(uploads[0]) if name == _UPLOAD else _generated(name)
+        return _from_table(uploads[0]) if name == UPLOAD else _generated(name)
 
 
 def download_table(data: PointData, labels: np.ndarray, *, primary: bool = True) -> None:

@@ -7,28 +7,20 @@ from ...io import olivetti
 from ...io.faces import SAMPLE_CREDIT, Faces, load_faces, sample_faces
 from ...vision.faces import require_variety
 from ..runner import Job
-from ..text import errors_shown, note
-from ..uploads import Upload, dismiss_error, forget, uploaded, uploader
+from ..source_menu import UPLOAD, remember, source_menu
+from ..text import errors_shown
+from ..uploads import Upload, forget, uploaded, uploader
 
 _FILES, _FOLDER = "face_files", "face_folder"
 
 
 def choose_faces() -> tuple[Job[Faces], str]:
     """Draw the menu and the uploaders in the sidebar. Returns the set, and a plain-text line about it."""
-    state = st.session_state
-
-    def remember(name: str) -> None:
-        state.chosen_faces = st.query_params["faces"] = name
 
     def accept(uploads: list[Upload], other: str) -> None:
         require_variety(_loading(uploads).result().images)
         forget(other)
-        remember("upload")
-
-    def pick() -> None:
-        remember(state.faces_menu)
-        dismiss_error(_FILES)
-        dismiss_error(_FOLDER)
+        remember("faces", UPLOAD)
 
     with st.sidebar:
         menu = st.container()
@@ -49,29 +41,22 @@ def choose_faces() -> tuple[Job[Faces], str]:
             )
         fetched = olivetti.has_olivetti()
         if not fetched and _fetch_on_click():
-            remember("olivetti")
+            remember("faces", "olivetti")
             st.rerun()
 
     options = {"sample": "100 built-in faces"} | ({"olivetti": "400 Olivetti faces"} if fetched else {})
-    if uploads := uploaded(_FILES) or uploaded(_FOLDER):
-        options["upload"] = (uploads[0].name if len(uploads) == 1 else f"{len(uploads):,} files") + " (yours)"
-    chosen = state.get("chosen_faces", st.query_params.get("faces"))
-    if chosen in options and st.query_params.get("faces") != chosen:
-        remember(chosen)
-    state.faces_menu = name = chosen if chosen in options else "sample"
+    uploads = uploaded(_FILES) or uploaded(_FOLDER)
     with menu:
-        st.selectbox(
+        name = source_menu(
             "Faces",
-            list(options),
-            format_func=options.__getitem__,
-            key="faces_menu",
-            on_change=pick,
-            filter_mode=None,
+            options,
+            uploads,
+            key="faces",
+            default="sample",
             help="The set that the components are learned from.",
+            uploaders=[_FILES, _FOLDER],
         )
-        if chosen in ("upload", "olivetti") and chosen != name:
-            note("This link was made with other faces. Upload or download them to see the same result.")
-    if name == "upload":
+    if name == UPLOAD:
         job = _loading(uploads)
         return job, " ".join(job.result().notes)
     if name == "olivetti":
