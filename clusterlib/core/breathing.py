@@ -39,8 +39,8 @@ def breathe(
     best = current = start
     k = len(start.centers)
     depth = min(depth, k - fixed, len(cloud.points) - k) if k > 1 else 0
-    # More clusters leave more places to be stuck in, and on few points a try costs next to nothing.
-    tries = max(1, round(k / _CLUSTERS_PER_TRY), 2 if len(cloud.points) <= 700 else 1)
+    # More clusters leave more places to be stuck in, so they get more tries.
+    tries = max(1, round(k / _CLUSTERS_PER_TRY))
     failures = 0
     for _ in range(max_cycles):
         size = depth - failures // tries
@@ -49,12 +49,16 @@ def breathe(
         errors, losses = cloud.survey(current.centers)
         if current is best and losses[fixed:].min() > 3 * errors.max():
             return  # the clusters are so far apart that no split could pay for a removal
-        if failures:
-            errors *= random.uniform(0.5, 1, k)  # try other clusters than last time
-        # A twin a hair's breadth away splits a cluster in a random direction.
-        nudge = 0.01 * np.sqrt(current.inertia / cloud.weights.sum())
-        parents = current.centers[np.argsort(-errors, kind="stable")[:size]]
-        added = np.vstack([current.centers, parents + nudge * random.standard_normal(parents.shape)])
+        if failures % 2:
+            # Twins keep the old borders. After a failure, centers dropped anywhere can redraw them.
+            new = cloud.points[random.integers(len(cloud.points), size=size)]
+        else:
+            # A twin a hair's breadth away splits a cluster with much error, in a random direction.
+            errors *= random.uniform(0.5, 1, k) if failures else 1
+            parents = current.centers[np.argsort(-errors, kind="stable")[:size]]
+            nudge = 0.01 * np.sqrt(current.inertia / cloud.weights.sum())
+            new = parents + nudge * random.standard_normal(parents.shape)
+        added = np.vstack([current.centers, new])
         inhaled = converge(cloud, added, tol=tol, fixed=fixed)
         removed = least_missed(cloud, inhaled.centers, size, fixed)
         current = converge(cloud, np.delete(inhaled.centers, removed, axis=0), tol=tol, fixed=fixed)

@@ -24,6 +24,7 @@ METRICS = ("euclidean", "cosine")
 
 # Past this many dimensions, boxes rule out too few centers and matrix products are quicker.
 _NARROW = 16
+_FEW_CENTERS, _FEW_VALUES = 5, 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +82,7 @@ def kmeans(
             report = stage(progress, run / n_init, (run + 1) / n_init)
             first = starting_centers(cloud, k, start, random) if isinstance(start, str) else start
             if refine:
-                first = refined(cloud, first, random, progress=stage(report, 0, 0.8))
-            if refine and not unit and isinstance(cloud, NarrowCloud):
-                first = polished(cloud.points, cloud.weights, converge(cloud, first).centers, cloud.labels())
+                first = _improved(cloud, first, random, unit, stage(report, 0, 0.8))
             for moves, step in enumerate(lloyd(cloud, first, max_iter=max_iter)):  # noqa: B007
                 report(1 - (0.2 if refine else 1) * 0.95**moves)
             runs.append((step, moves))
@@ -150,6 +149,21 @@ def nearest(points: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.nda
         1 << 15,
     )
     return np.concatenate([labels for labels, _ in parts]), np.concatenate([errors for _, errors in parts])
+
+
+def _improved(
+    cloud: Cloud, centers: np.ndarray, random: np.random.Generator, unit: bool, progress: Progress
+) -> np.ndarray:
+    """Everything that `refine` does before the last Lloyd run."""
+    count, k = len(cloud.points), len(centers)
+    if k <= _FEW_CENTERS and cloud.points.size <= _FEW_VALUES:
+        # With few centers a breath has few choices, and on little data fresh starts cost next to nothing.
+        starts = [centers, *(cloud.points[random.integers(count, size=k)] for _ in range(5))]
+        centers = min((converge(cloud, start) for start in starts), key=lambda step: step.inertia).centers
+    centers = refined(cloud, centers, random, progress=progress)
+    if unit or not isinstance(cloud, NarrowCloud):
+        return centers
+    return polished(cloud.points, cloud.weights, converge(cloud, centers).centers, cloud.labels())
 
 
 def _few_distinct(points: np.ndarray, k: int) -> np.ndarray | None:

@@ -11,7 +11,7 @@ from .kmeans import STARTS, kmeans
 from .progress import Progress, silent
 
 # A run this close to the lowest inertia has found the same clusters, but for a few points on their borders.
-NEAR_BEST = 0.01
+NEAR_BEST = 0.001
 MAX_RUNS = 10_000
 RACERS = ("random", "farthest", "k-means++ plain", "k-means++", "greedy k-means++", "auto")
 
@@ -32,7 +32,7 @@ class Race:
 
     @property
     def success(self) -> np.ndarray:
-        """For each method, the share of its runs that came within 1% of the lowest inertia."""
+        """For each method, the share of its runs that came within 0.1% of the lowest inertia."""
         return (self.excess <= 1 + NEAR_BEST).mean(axis=1)
 
 

@@ -12,11 +12,13 @@ from .kmeans import kmeans, kmeans_steps, make_cloud, nearest
 from .lloyd import Step, converge
 from .plane import fit_plane, sample_rows
 from .progress import Progress, silent
-from .race import NEAR_BEST
 from .seeding import Pick, picks
 
 _CURVE_POINTS = 400
 _STUCK_TRIES = 30
+
+# A run is worth showing as stuck if breathing gains this share of its inertia.
+_STUCK = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,9 +140,9 @@ def trace_repair(points: np.ndarray, centers: np.ndarray, *, progress: Progress 
         start = centers if seed is None else kmeans(points, len(centers), init="random", seed=seed).centers
         stuck = converge(cloud, start)
         # Shallow breaths are easier to follow than the deep ones that `kmeans` takes.
-        breaths = list(breathe(cloud, stuck, random_state(0), depth=2, tol=0, gain=NEAR_BEST / 10))
-        if breaths and (best := breaths[-1].best.inertia) * (1 + NEAR_BEST) < stuck.inertia:
-            last = next(at for at, b in enumerate(breaths) if b.exhaled.inertia <= best * (1 + NEAR_BEST))
+        breaths = list(breathe(cloud, stuck, random_state(0), depth=2, tol=0, gain=_STUCK / 10))
+        if breaths and (best := breaths[-1].best.inertia) * (1 + _STUCK) < stuck.inertia:
+            last = next(at for at, b in enumerate(breaths) if b.exhaled.inertia <= best * (1 + _STUCK))
             cycles = [
                 Cycle(b.added, state(b.inhaled), b.removed, state(b.exhaled)) for b in breaths[: last + 1]
             ]

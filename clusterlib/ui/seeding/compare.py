@@ -74,7 +74,7 @@ def show_race(data: PointData, k: int) -> None:
     )
     columns = {
         "Finds the best": st.column_config.ProgressColumn(
-            format="percent", min_value=0, max_value=1, help="Runs within 1% of the lowest inertia."
+            format="percent", min_value=0, max_value=1, help="Runs within 0.1% of the lowest inertia."
         ),
         "Mean inertia": times,
         "Worst inertia": times,
