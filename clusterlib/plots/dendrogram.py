@@ -111,7 +111,7 @@ def dendrogram_figure(
     }
     return figure(*traces, y=axis, height=height).update_layout(
         xaxis={
-            "range": [-1, shown],
+            "range": [-1, 1.12 * shown],  # with room for the line's label
             "visible": len(names) > 0,
             "tickvals": np.arange(shown),
             "ticktext": ticks,

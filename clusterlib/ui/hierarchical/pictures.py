@@ -45,7 +45,7 @@ def show_colors() -> None:
     result = replace(labeled_regions(image, labels, key="color_tree"), noun="cluster")
 
     axis = f"{LINKAGES[method]} distance" + " (CIELAB)" * (metric == "euclidean")
-    _stage(result, "colors", partial(show_dendrogram, cut, fold=False, swatches=tree.palette, axis=axis))
+    _stage(result, partial(show_dendrogram, cut, fold=False, swatches=tree.palette, axis=axis))
     with st.container(horizontal=True, vertical_alignment="center"):
         error = result.areas.color_error(result.palette)
         layout.figures(
@@ -69,12 +69,12 @@ def show_regions() -> None:
     labels = Job("regions", segment_regions, image.job, cut.k, tree=job).field("labels")
     result = labeled_regions(image, labels, key="region_tree")
 
-    _stage(result, "outlines", partial(show_dendrogram, cut, swatches=tree.colors, axis="Border score"))
+    _stage(result, partial(show_dendrogram, cut, swatches=tree.colors, axis="Border score"))
     with st.container(horizontal=True, vertical_alignment="center"):
         pixels = result.areas.pixels
         layout.figures(
             ("Regions", f"{cut.k:,}", "The branches that the cut crosses."),
-            ("Largest", f"{pixels.max() / pixels.sum():.0%}", "Its share of the picture."),
+            ("Largest", f"{pixels.max() / pixels.sum():.1%}", "Its share of the picture."),
             (
                 "Superpixels",
                 f"{tree.n_leaves:,}",
@@ -85,10 +85,10 @@ def show_regions() -> None:
     _tabs(result, cut, tree.colors)
 
 
-def _stage(result: Labeled, first_view: str, draw_tree: Callable[..., None]) -> None:
+def _stage(result: Labeled, draw_tree: Callable[..., None]) -> None:
     left, right = st.columns([5, 6], gap="medium")
     with right:
-        view = result.choose_view(first_view)
+        view = result.choose_view()
         result.show(view, height=HEIGHT - 50)
     with left:
         draw_tree(own_colors=view != "distinct")

@@ -75,7 +75,7 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         layout.figures(
             ("Clusters", f"{cut.k:,}", "The branches that the cut crosses."),
-            ("Largest", f"{np.bincount(labels).max() / len(labels):.0%}", "Its share of the points."),
+            ("Largest", f"{np.bincount(labels).max() / len(labels):.1%}", "Its share of the points."),
             faithfulness(fit.correlation()),
             *data.agreement_figure(labels),
         )
@@ -116,7 +116,6 @@ def _compare(data: PointData, metric: str, k: int) -> None:
     for column, (method, title) in zip(st.columns(4), LINKAGES.items(), strict=True):
         fit = _fit(data, method, "euclidean" if method == "ward" else metric)
         labels = fit.labels(k)
-        agreement = data.agreement(labels)
         with column:
             st.markdown(
                 f"**{title}**"
@@ -126,7 +125,7 @@ def _compare(data: PointData, metric: str, k: int) -> None:
             figure = _scatter(data, labels, 1 + len(data.xy) // 1001, axes=("", ""), height=220)
             layout.chart(figure.update_layout(margin={"t": 0}), f"{method}-linkage")
             scores = f"Cophenetic {faithfulness(fit.correlation())[1]}"
-            st.caption(scores + ("" if agreement is None else f" · ARI {agreement:.2f}"))
+            st.caption(scores + "".join(f" · ARI {value}" for _, value, _ in data.agreement_figure(labels)))
     st.caption(
         f"All four are cut at k = {k:,}. Single linkage chains along close neighbors, "
         "so it finds moons and rings but splits off strays. The others keep clusters compact."

@@ -59,7 +59,7 @@ def choose_cut(job: Job[Dendrogram], source: Job[Any], *, most: int, noun: str =
     state, tree, key = st.session_state, job.result(), f"n_{noun.lower()}"
     suggested = min(tree.suggest_k(), most)
     top = float(tree.heights.max(initial=0))
-    step = 10.0 ** math.floor(math.log10(top / 100)) if top > 1e-300 else 0.01
+    step = 10.0 ** math.floor(math.log10(top / 1000)) if top > 1e-300 else 0.01
 
     # A chosen k outlives a change of linkage, but not of data. A height belongs to one tree.
     data, made, chosen = state.get("hierarchical_tree", (source.key, job.key, None))
@@ -67,7 +67,10 @@ def choose_cut(job: Job[Dendrogram], source: Job[Any], *, most: int, noun: str =
         state.cut_by, state[key] = "count", min(chosen, most) if chosen and data == source.key else suggested
 
     def keep_place() -> None:
-        state[key], state.cut_height = min(k, most), _on_step(height, step)
+        if state.cut_by == "height":
+            _set_hidden_slider("cut_height", _on_step(height, step))
+        else:
+            _set_hidden_slider(key, min(k, most))
 
     with st.sidebar:
         ways = {"count": "Count", "height": "Height"}
@@ -116,10 +119,13 @@ def show_dendrogram(cut: Cut, *, fold: bool = True, **more: Any) -> None:
         for point in state.dendrogram.selection.points:
             if "customdata" in point:
                 k, height = int(point["customdata"][0]), float(point["customdata"][1])
-                if state.get("cut_by") != "height" and k <= cut.most:
+                if state.get("cut_by") == "height":
+                    state.cut_height = _on_step(height, cut.step)
+                elif k <= cut.most:
                     state[cut.key] = k
                 else:
-                    state.cut_by, state.cut_height = "height", _on_step(height, cut.step)
+                    state.cut_by = "height"
+                    _set_hidden_slider("cut_height", _on_step(height, cut.step))
 
     shown = min(max(tips, cut.k), _MOST_TIPS)
     figure = dendrogram_figure(cut.tree, cut.k, cut=cut.height, shown=shown, height=HEIGHT, **more)
@@ -181,6 +187,12 @@ Ward (1963), *Hierarchical grouping to optimize an objective function*. Sokal an
 comparison of dendrograms by objective methods*. Outlines: Martin, Fowlkes, Tal and Malik (2001).
 """
     )
+
+
+def _set_hidden_slider(key: str, value: float) -> None:
+    """A slider that is about to appear does not write its first value to the URL."""
+    st.session_state[key] = value
+    st.query_params[key] = str(value)
 
 
 def _on_step(value: float, step: float) -> float:
