@@ -55,7 +55,7 @@ def drawn(open_page):
             "texture_weight": 1,
             "blur": 1,
             "segmentation_view": "One class",
-            "edits": "[1",
+            "class_edits": "[1",
         },
     ],
 )
@@ -99,8 +99,10 @@ def test_names_follow_their_color_but_not_to_another_image(drawn):
 def test_a_copied_url_keeps_the_edits(open_page):
     app = open_page("segmentation", image="coffee")
     rerun(widget(app, "text_input", "Name").set_value("crème"))
-    edits = app.query_params["edits"]
-    copy = open_page("segmentation", image="coffee", edits=edits if isinstance(edits, str) else edits[0])
+    edits = app.query_params["class_edits"]
+    copy = open_page(
+        "segmentation", image="coffee", class_edits=edits if isinstance(edits, str) else edits[0]
+    )
     assert column(copy, "name") == column(app, "name") and "crème" in column(copy, "name")
 
 

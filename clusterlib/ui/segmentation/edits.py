@@ -18,7 +18,7 @@ from ...vision.roi import Region
 from ...vision.segment_model import SegmentModel, default_name
 from ..text import plain
 
-_PARAMETER = "edits"
+_PARAMETER = "class_edits"
 _FIELDS = ("names", "merges", "background", "region", "pixel_size", "unit")
 _MOST_KEPT = 50
 # After a new fit, a class whose color moved further than this in Lab is another class.
