@@ -128,30 +128,35 @@ class Density:
         return points if len(firsts) == len(points) else nodes[firsts] * self.bandwidth
 
     def climb_within(
-        self, starts: np.ndarray, budget: float, progress: Progress = silent
+        self, starts: np.ndarray, budget: float, progress: Progress = silent, steps: int = MAX_STEPS
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """As many of `starts` as `budget` pays for, where their windows stop, and their weights there."""
         span = _TRIAL_WINDOWS // 2
-        if len(starts) * MAX_STEPS * self.tree.planes.size > budget and len(starts) > 4 * _TRIAL_WINDOWS:
+        if len(starts) * steps * self.tree.planes.size > budget and len(starts) > 4 * _TRIAL_WINDOWS:
             trial = starts[np.linspace(0, len(starts) - 1, _TRIAL_WINDOWS).astype(int)]
-            cost = self.climb(trial, span=span)[2] / _TRIAL_WINDOWS
+            cost = self.climb(trial, steps, span=span)[2] / _TRIAL_WINDOWS
             span = int(np.clip(1e7 / cost, 1, 4096))
             if cost * len(starts) > budget:
                 count = np.clip(int(budget / cost), 2 * _TRIAL_WINDOWS, _most_targets(self.cloud.distinct))
                 starts = spread_out(starts, count, budget / 2)
-        ends, heights, _ = self.climb(starts, progress=progress, span=span)
+        ends, heights, _ = self.climb(starts, steps, progress, span=span)
         return starts, ends, heights[:, 0]
 
     def modes(self, budget: float, progress: Progress = silent) -> tuple[np.ndarray, bool]:
         """The modes, heaviest first, and whether the budget let every window run."""
-        seeds = self.seeds(budget / 4)
-        starts, ends, weights = self.climb_within(seeds, budget, stage(progress, 0, 0.9))
-        order = np.lexsort((*ends.T[::-1], weights))[::-1]
-        ends = ends[order[weights[order] > 0]]
-        if not len(ends):  # rounding put every point just outside its window
-            ends = self.cloud.points
-        kept = thin_out(build_tree(ends, np.ones(len(ends))), ends, self.bandwidth, math.inf)
-        return ends[kept], starts is seeds
+        places, exhaustive = self.seeds(budget / 4), True
+        # Gaussian windows soon fall in line and then crawl, so those that have met go on as one.
+        legs = (4, 8, 16, 32, MAX_STEPS) if self.kernel == "gaussian" else (MAX_STEPS,)
+        for leg, steps in enumerate(legs):
+            part = stage(progress, leg / len(legs), (leg + 1) / len(legs))
+            starts, ends, weights = self.climb_within(places, budget / math.sqrt(len(legs)), part, steps)
+            exhaustive &= starts is places
+            order = np.lexsort((*ends.T[::-1], weights))[::-1]
+            # Every window is empty only if rounding put each point just outside its own.
+            ends = ends[order[weights[order] > 0]] if weights.any() else self.cloud.points
+            reach = self.bandwidth if steps == MAX_STEPS else self.bandwidth / 3
+            places = ends[thin_out(build_tree(ends, np.ones(len(ends))), ends, reach, math.inf)]
+        return places, exhaustive
 
 
 def spread_out(points: np.ndarray, count: int, budget: float) -> np.ndarray:

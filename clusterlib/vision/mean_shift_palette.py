@@ -5,13 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.checks import as_image, as_number
+from ..core.checks import as_choice, as_image, as_number
 from ..core.errors import InputError
 from ..core.mean_shift import mean_shift
+from ..core.modes import KERNELS
 from ..core.progress import Progress, silent, stage
 from .color import from_space, to_space
 from .histogram import color_histogram
 from .quantize import MAX_COLORS, Quantized, quantize
+
+# A Gaussian reaches much farther than its deviation, and visits every bin within reach.
+USUAL_BANDWIDTH = {"flat": 7.0, "gaussian": 2.5}
+_BINS = {"flat": 8192, "gaussian": 3000}
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +28,7 @@ class ModePalette(Quantized):
 
 def mean_shift_palette(
     image: ArrayLike,
-    bandwidth: float = 8,
+    bandwidth: float | None = None,
     *,
     kernel: str = "flat",
     min_share: float = 0.001,
@@ -35,7 +40,9 @@ def mean_shift_palette(
     """
     pixels = as_image(image)
     min_share = as_number(min_share, "min_share", 0, 1)
-    histogram = color_histogram(pixels, at_least=8192)
+    as_choice(kernel, "kernel", KERNELS)
+    bandwidth = USUAL_BANDWIDTH[kernel] if bandwidth is None else bandwidth
+    histogram = color_histogram(pixels, at_least=_BINS[kernel])
     if len(histogram.counts) == 0:
         raise InputError("The image is fully transparent, so it has no colors. Choose another image.")
     lab = to_space(histogram.colors, "lab")

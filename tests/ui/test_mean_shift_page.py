@@ -57,6 +57,7 @@ def test_tabs(open_page, parameters, element):
 def test_the_snippets_for_images_give_the_pages_results(open_page, run_snippet):
     app = open_page("mean-shift", shift="Colors", color_bandwidth=5, shift_colors_tab="Python")
     assert figures(app)["Colors"] == str(run_snippet(app)["result"].n_colors)
+    assert ", 5" in app.code[-1].value
 
     app = open_page("mean-shift", shift="Regions", color_radius=4, shift_regions_tab="Python")
     result = run_snippet(app)["result"]

@@ -7,25 +7,28 @@ import streamlit as st
 from ...io.palettes import PALETTE_FORMATS, hex_code
 from ...plots.colors import color_cloud, flattened_figure, rgb_figure
 from ...vision.fidelity import fidelity
-from ...vision.mean_shift_palette import mean_shift_palette
+from ...vision.mean_shift_palette import USUAL_BANDWIDTH, mean_shift_palette
 from .. import controls, layout
 from ..components import mount
 from ..image_input import choose_image
 from ..pictures import Indexed, viewer
 from ..runner import Job
 from ..text import note
-from .common import METHOD, choose_kernel
+from .common import METHOD, choose_kernel, scale_slider
+
+_BANDWIDTHS = [1, 1.25, 1.5, 1.75, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9, 10, 12, 14, 16, 20, 25, 30]
 
 
 def show() -> None:
     """The controls, the repainted picture and the tabs."""
     image = choose_image()
     with st.sidebar:
+        top, kernel = st.container(), choose_kernel()
+    with top:
         about = "How unlike two colors may be and still share a window, in CIELAB units. Smaller finds more."
-        bandwidth = controls.slider(
-            "Bandwidth", 1.0, 30.0, 8.0, step=0.5, key="color_bandwidth", help=about, format="%g"
+        bandwidth = scale_slider(
+            "Bandwidth", _BANDWIDTHS, USUAL_BANDWIDTH[kernel], key="color_bandwidth", help=about
         )
-        kernel = choose_kernel()
     with layout.advanced():
         about = "A mode with less of the picture than this is left out of the palette."
         least = controls.slider(
