@@ -2,6 +2,6 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
-APP = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
+PACKAGE = Path(__file__).resolve().parent
+APP = PACKAGE / "_app" if (PACKAGE / "_app").is_dir() else PACKAGE.parent
 ASSETS = APP / "assets"

@@ -24,7 +24,7 @@ class Tool(NamedTuple):
 TOOLS = {
     "segmentation": Tool("Segmentation", "Split a photo into classes and measure their areas."),
     "compression": Tool("Compression", "Find the best small palette for a picture."),
-    "seeding": Tool("K-means++ Seeding", "See how the first centers decide where k-means ends up."),
+    "seeding": Tool("K-means++ Seeding", "See how the start decides where k-means ends."),
     "dictionary": Tool("Dictionary Learning", "Watch k-means discover edge detectors in a photo."),
     "faces": Tool("PCA Faces", "Rebuild faces from a few eigenfaces."),
     "hierarchical": Tool("Hierarchical", "Build a tree of points, colors or regions, and cut it."),
@@ -70,7 +70,4 @@ def page_for(path: str) -> StreamlitPage:
 
 def _navigation() -> StreamlitPage:
     home = st.Page(APP / "pages" / "home.py", title="Home", default=True)
-    return st.navigation(
-        [home, *map(page_for, [p for p in TOOLS if (APP / "pages" / f"{p}.py").exists()])],
-        position="top",
-    )
+    return st.navigation([home, *map(page_for, TOOLS)], position="top")
