@@ -166,7 +166,8 @@ def spread_out(points: np.ndarray, count: int, budget: float) -> np.ndarray:
     centered = shuffled - shuffled[0]
     norms = np.einsum("ij,ij->i", centered, centered)
     gaps = norms.copy()
-    for _ in range(int(min(count // 2, budget / (points.size + 8 * len(points))))):
+    affordable = max(_TRIAL_WINDOWS, budget / (points.size + 8 * len(points)))
+    for _ in range(int(min(count // 2, affordable))):
         farthest = gaps.argmax()
         chosen[farthest] = True
         np.minimum(gaps, norms + norms[farthest] - 2 * (centered @ centered[farthest]), out=gaps)
