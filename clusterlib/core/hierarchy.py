@@ -104,14 +104,22 @@ def directions(points: np.ndarray) -> np.ndarray:
 
 
 def _distinct(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The first of each set of equal rows, the pairs (first, copy), and each set's weight."""
+    """The first of each set of equal rows, the merges that join each set, and each set's weight."""
     count = len(points)
     if np.diff(np.sort(points[:, 0])).all():
         return np.arange(count), np.empty((0, 2), np.int64), weights
     rows = (points + 0.0).view(f"V{points[0].nbytes}").ravel()  # adding zero turns -0.0 into 0.0
     _, firsts, sets = np.unique(rows, return_index=True, return_inverse=True)
-    copies = np.flatnonzero(firsts[sets] != np.arange(count))
-    return firsts, np.column_stack([firsts[sets[copies]], copies]), np.bincount(sets, weights)
+    # Equal rows pair off like a tournament. One long chain would overflow the stack in SciPy's `dendrogram`.
+    order, sizes = np.argsort(sets, kind="stable"), np.bincount(sets)
+    ranks = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    strides = ranks & -ranks
+    places = np.argsort(strides, kind="stable")[len(firsts) :]
+    return (
+        firsts,
+        np.column_stack([order[places - strides[places]], order[places]]),
+        np.bincount(sets, weights),
+    )
 
 
 def _merge(

@@ -98,7 +98,7 @@ def test_identical_rows_make_a_tree(method):
     tree = linkage(np.ones((3000, 4)), method)
     assert scipy_tree.is_valid_linkage(tree.merges)
     assert not tree.heights.any()
-    assert sorted(tree.leaf_order) == list(range(3000))
+    assert scipy_tree.dendrogram(tree.merges, no_plot=True)["leaves"] == list(tree.leaf_order)
     assert (tree.suggest_k(), len(set(tree.cut(k=7))), set(tree.cut(height=0))) == (1, 7, {0})
 
 
@@ -162,6 +162,12 @@ def test_memory_is_linear(method):
     assert peak < 600 * len(points)
     if method == "ward":  # the rises in squared error add up to the total
         assert (tree.heights**2).sum() / 2 == pytest.approx(((points - points.mean(axis=0)) ** 2).sum())
+
+
+def test_few_columns_need_only_a_small_table(monkeypatch):
+    monkeypatch.setattr(hierarchy, "MOST_TABLE_ROWS", 2000)
+    points = np.random.default_rng(0).normal(size=(6000, 4)) + 50 * (np.arange(6000) % 5)[:, None]
+    assert list(np.bincount(linkage(points, "average").cut(k=5))) == [1200] * 5
 
 
 @pytest.mark.parametrize(

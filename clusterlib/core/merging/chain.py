@@ -63,7 +63,7 @@ def _advance(
     length, cursor = state[0], state[1]
     while done < goal and budget > 0:
         if length == 0:
-            cursor = (cursor + 1) % len(names)
+            cursor = (cursor + (1 if rule == CENTERS else 13)) % len(names)
             while names[cursor] < 0:
                 cursor = (cursor + 1) % len(names)
             chain[0], links[0], group[cursor], length = cursor, np.inf, 1, 1
@@ -90,5 +90,9 @@ def _advance(
             spread[kept] = 1 / mass[first]
         group[kept] = 0
         move(tree, kept, gone)
+        # An outlier at the chain's start would see its whole group merge, and grow costly, before any other.
+        while rule != CENTERS and 0 < length < 16:
+            length -= 1
+            group[chain[length]] = 0
     state[0], state[1] = length, cursor
     return done
