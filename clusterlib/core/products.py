@@ -26,9 +26,16 @@ BLOCK_ROWS = 40 * _TILE_ROWS
 
 
 class Factor:
-    """A float32 or float64 matrix (d, k), laid out to be multiplied from the left many times."""
+    """A matrix (d, k), laid out to be multiplied from the left many times.
+
+    `dtype` is float64, float32 or int16. The last is twice as quick again; it needs an even d, and its
+    products must fit an int32.
+    """
 
     def __init__(self, matrix: np.ndarray, dtype: np.dtype | type) -> None:
+        self._dtype = np.dtype(dtype)
+        if self._dtype == np.int16:  # two values at a time, as one int32
+            matrix, dtype = np.ascontiguousarray(matrix.T, np.int16).view(np.int32).T, np.int32
         depth, self.columns = matrix.shape
         width = _PANEL_BYTES // np.dtype(dtype).itemsize
         count = -(-self.columns // width)
@@ -41,12 +48,26 @@ class Factor:
     def times(self, rows: np.ndarray) -> np.ndarray:
         """``rows @ matrix`` for `rows` (n, d), with some columns of zeros after the first `columns`."""
         count, depth, width = self._panels.shape
-        rows = np.require(rows, self._panels.dtype, "CW")
+        rows = np.require(rows, self._dtype, ["C", "W"]).view(self._panels.dtype)
         if rows.shape[1:] != (depth,):
             raise ValueError(f"rows must have {depth} columns, not shape {rows.shape}")
         products = np.empty((len(rows), count * width), rows.dtype)
         _multiply(rows, self._panels, products)
         return products
+
+
+def _multiply_add(builder: Any, first: Any, second: Any, total: Any) -> Any:
+    """Emit ``total + first * second``. An int32 lane holds two int16, whose products are both added."""
+    vector, lanes = total.type, total.type.count
+    if not isinstance(vector.element, ir.IntType):
+        name = f"llvm.fmuladd.v{lanes}{vector.element.intrinsic_name}"
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector] * 3), name)
+        return builder.call(function, [first, second, total])
+    # LLVM knows this pattern as one instruction.
+    halves, widened = (ir.VectorType(ir.IntType(bits), 2 * lanes) for bits in (16, 32))
+    both = builder.mul(*(builder.sext(builder.bitcast(each, halves), widened) for each in (first, second)))
+    even, odd = (builder.shuffle_vector(both, both, vector(list(range(at, 2 * lanes, 2)))) for at in (0, 1))
+    return builder.add(total, builder.add(even, odd))
 
 
 @intrinsic
@@ -62,9 +83,6 @@ def _tile(typing: Any, rows: Any, panel: Any, products: Any, top: Any, left: Any
         whole, number = top.type, signature.args[0].dtype
         width = 8 * _PANEL_BYTES // number.bitwidth
         vector = ir.VectorType(context.get_value_type(number), width)
-        multiply_add = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{width}f{number.bitwidth}"
-        )
 
         def address(array: Any, row: Any, column: Any) -> Any:
             start = builder.mul(row, builder.extract_value(array.shape, 1))
@@ -86,7 +104,7 @@ def _tile(typing: Any, rows: Any, panel: Any, products: Any, top: Any, left: Any
                 value = builder.load(address(rows, line, loop.index))
                 lane = builder.insert_element(vector(None), value, whole(0))
                 spread = builder.shuffle_vector(lane, lane, first_lane)
-                builder.store(builder.call(multiply_add, [spread, columns, builder.load(total)]), total)
+                builder.store(_multiply_add(builder, spread, columns, builder.load(total)), total)
         for line, total in zip(lines, sums, strict=True):
             builder.store(builder.load(total), vector_at(products, line, left), align=1)
 

@@ -35,7 +35,7 @@ class ProductCloud(Cloud):
     ) -> tuple[float, int]:
         """`choose(rows, products)` sets the labels and distances of `rows` and counts the changed labels."""
         factor = Factor(centers.T, points.dtype)
-        block = BLOCK_ROWS * max(1, (1 << 14) // (points.shape[1] * max(len(centers), 64)))
+        block = BLOCK_ROWS * max(2, (1 << 15) // (points.shape[1] * max(len(centers), 64)))
 
         def span(start: int, stop: int) -> int:
             blocks = (slice(first, first + block) for first in range(start, stop, block))

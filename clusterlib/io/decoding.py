@@ -152,7 +152,7 @@ def _orientation(image: Image.Image, data: bytes) -> int:
         exif = (
             Image.Image.getexif(image) if image.format == "PNG" and b"eXIf" not in data else image.getexif()
         )
-        value = exif.get(ExifTags.Base.Orientation)
+        value = exif.get(ExifTags.Base.Orientation, 1)
     except Exception:  # damaged metadata must not cost the picture
         return 1
     return int(value) if value in range(1, 9) else 1

@@ -113,7 +113,7 @@ def _own_range(raster: Raster) -> ValueRange:
 def _assemble(colors: np.ndarray, alpha: np.ndarray | None, orientation: int) -> np.ndarray:
     """Gray or RGB `colors` and their `alpha` as one upright, contiguous RGB or RGBA array."""
     if orientation == 1 and alpha is None and colors.shape[2] == 3:
-        return np.require(colors, requirements="CW")
+        return np.require(colors, requirements=["C", "W"])
 
     def upright(array: np.ndarray) -> np.ndarray:
         turned = array.swapaxes(0, 1) if orientation > 4 else array

@@ -96,7 +96,7 @@ def parse_palette(text: str) -> Palette:
         except (json.JSONDecodeError, RecursionError):
             if _JSON_FORMAT in text:
                 raise InputError("The JSON palette is damaged or incomplete.") from None
-    if re.search(r"^\s*(--|\$)[\w-]+\s*:|{\s*--", text, re.MULTILINE):
+    if re.search(r"^[ \t]*(--|\$)[\w-]+\s*:|{\s*--", text, re.MULTILINE):
         return _palette(_read_css(text))
     if text.lower().startswith(";paint.net"):  # its codes put alpha first
         codes = re.findall(r"^([0-9a-f]{2})([0-9a-f]{6})\b", text, re.MULTILINE | re.IGNORECASE)

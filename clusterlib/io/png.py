@@ -7,6 +7,7 @@ way around. So a few rows are compressed each way, and the best way is used for 
 
 import struct
 import zlib
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -87,11 +88,10 @@ def _compress(rows: np.ndarray, pixel_bytes: int, level: int, quick_filter: int)
         return _code_runs(filtered[top:bottom], is_last=bottom == len(rows)) if runs_only else b""
 
     pieces = map_spans(prepare, len(rows), max(1, _SPAN_BYTES // rows.shape[1]))
+    data: Any = filtered.ravel()  # the stubs of imagecodecs know no arrays
     if runs_only:
-        return b"".join(
-            [b"\x78\x01", *pieces, struct.pack(">I", imagecodecs.deflate_adler32(filtered.ravel()))]
-        )
-    return bytes(imagecodecs.deflate_encode(filtered.ravel(), level))
+        return b"".join([b"\x78\x01", *pieces, struct.pack(">I", imagecodecs.deflate_adler32(data))])
+    return bytes(imagecodecs.deflate_encode(data, level))
 
 
 def _best_way(rows: np.ndarray, pixel_bytes: int, level: int) -> tuple[int, bool]:
@@ -104,7 +104,7 @@ def _best_way(rows: np.ndarray, pixel_bytes: int, level: int) -> tuple[int, bool
         bands = np.empty((count, height, rows.shape[1] + 1), np.uint8)
         for top, band in zip(tops, bands, strict=True):
             _filter(rows, top, pixel_bytes, way[0], band)
-        trial = bands.ravel()
+        trial: Any = bands.ravel()
         return len(_code_runs(trial, is_last=True) if way[1] else imagecodecs.deflate_encode(trial, level))
 
     return _WAYS[np.argmin(parallel_map(size, _WAYS))]

@@ -115,7 +115,9 @@ def _apply(colors: np.ndarray, model: str, profile: bytes, space: str) -> np.nda
     # Profiles of sRGB come under dozens of names, so they are known by what they do.
     ramp = np.arange(256, dtype=np.uint8)[:, None, None]
     probe = (
-        ramp if space == "gray" else np.hstack([ramp * mix for mix in np.uint8(list(np.ndindex(2, 2, 2)))])
+        ramp
+        if space == "gray"
+        else np.hstack([ramp * mix for mix in np.array(list(np.ndindex(2, 2, 2)), np.uint8)])
     )
     tried = _transform(probe * np.uint16(257), space, profile, _EXACT)
     if _is_close(tried, probe):
@@ -149,7 +151,7 @@ def _transform(colors: np.ndarray, space: str, profile: bytes, flags: int = 0) -
             outcolorspace="rgb",
             outdtype=np.uint8,
             flags=flags,
-            out=result[top:bottom],
+            out=result[top:bottom],  # type: ignore[arg-type]
         )
 
     # Few spans, because each one prepares the transform anew.

@@ -15,13 +15,12 @@ COVARIANCE_COLORS = np.column_stack(
 ).astype(np.uint8)
 
 
-def covariance_steps(covariance: np.ndarray) -> np.ndarray:
-    """Each entry's row in `COVARIANCE_COLORS`, on a scale up to the largest variance."""
-    return (
-        np.rint(127 + 127 * covariance / max(covariance.diagonal().max(), 1e-30))
-        .clip(0, 254)
-        .astype(np.uint8)
-    )
+def covariance_steps(stage: PatchStage) -> np.ndarray:
+    """Each covariance's row in `COVARIANCE_COLORS`, on a scale up to the largest variance."""
+    # All red values first, then green, then blue: interleaved, they would blur into one tint.
+    order = np.arange(len(stage.covariance)).reshape(stage.examples.shape[1] ** 2, -1).T.ravel()
+    shares = stage.covariance[np.ix_(order, order)] / max(stage.covariance.diagonal().max(), 1e-30)
+    return np.rint(127 + 127 * shares.clip(-1, 1)).astype(np.uint8)
 
 
 def spectrum_figure(stages: Mapping[str, PatchStage]) -> go.Figure:

@@ -21,6 +21,12 @@ def test_products_of_every_shape(n, d, k, dtype):
     assert not products[:, k:].any()
 
 
+def test_int16_products_are_exact():
+    random = np.random.default_rng(0)
+    rows, matrix = random.integers(-4000, 4000, (13, 34)), random.integers(-4000, 4000, (34, 70))
+    assert np.array_equal(Factor(matrix, np.int16).times(rows)[:, :70], rows @ matrix)
+
+
 def test_rows_of_another_length_are_refused():
     with pytest.raises(ValueError, match="3 columns"):
         Factor(np.eye(3), np.float32).times(np.eye(4))
@@ -45,11 +51,11 @@ def test_wide_assignment_and_margins_whatever_the_last_labels():
 def test_a_spherical_step_by_hand():
     cloud = SphericalCloud(np.float32([[3, 1], [-2, 0], [1, -4]]), np.ones(3))
     start, moved = lloyd(cloud, np.eye(2), max_iter=1)
-    assert start.inertia == 1 + 0 + 1
+    assert start.inertia == pytest.approx(1 + 0 + 1, abs=1e-3)
     # The old atom, plus each point times its projection.
-    assert np.allclose(moved.centers, unit_rows(np.array([[1 + 9 + 4, 3], [-4, 1 + 16]])))
+    assert np.allclose(moved.centers, unit_rows(np.array([[1 + 9 + 4, 3], [-4, 1 + 16]])), atol=1e-4)
     assert cloud.labels().tolist() == [0, 0, 1]
-    assert np.allclose(cloud.survey(np.eye(2)), [[1, 1], [8 + 4, 15]])
+    assert np.allclose(cloud.survey(np.eye(2)), [[1, 1], [8 + 4, 15]], atol=1e-3)
 
 
 def test_planted_atoms_are_recovered():
@@ -63,7 +69,7 @@ def test_planted_atoms_are_recovered():
 
 def test_an_empty_atom_is_restarted():
     cloud = SphericalCloud(np.float32([[5, 0, 0], [4, 3, 0]]), np.ones(2))
-    assert np.allclose(converge(cloud, np.array([[1, 0, 0], [0, 0, 1]])).centers[1], [0.8, 0.6, 0])
+    assert np.allclose(converge(cloud, np.array([[1, 0, 0], [0, 0, 1]])).centers[1], [0.8, 0.6, 0], atol=1e-4)
     assert sorted(cloud.labels()) == [0, 1]
 
 

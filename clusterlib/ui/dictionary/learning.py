@@ -111,7 +111,7 @@ def stages_tab(settings: Settings) -> None:
         )
         for name, stage in stages.items()
     }
-    steps = {name: covariance_steps(stage.covariance) for name, stage in stages.items()}
+    steps = {name: covariance_steps(stage) for name, stage in stages.items()}
     _row([mosaic.to_image() for mosaic in examples.values()], [f"{name.title()} patches" for name in stages])
     lessons = ["Pixels vary together", "Only neighbors vary together", "Each pixel varies by itself"]
     _row([_enlarged(each) for each in steps.values()], lessons)
@@ -142,7 +142,7 @@ def usage_tab(job: Job[Dictionary]) -> None:
     with right:
         layout.chart(error_figure(dictionary), "error-by-iteration")
     st.caption(
-        "An atom is an average of the patches it holds. With many, all that they do not share cancels out. "
+        "An atom is an average of the patches it holds. With many, what they do not share cancels out. "
         "With few it stays, and looks like noise: use more patches or fewer atoms."
     )
     order = list(range(len(dictionary.atoms)))
@@ -169,7 +169,7 @@ the photo is made of. What they look like depends on how the patches were prepar
 1. **Normalize** each patch, so that brightness and contrast do not count:
    $x \leftarrow (x - \operatorname{mean} x) / \sqrt{\operatorname{var} x + 10}$.
 2. **Whiten.** Neighboring pixels are alike, so a few blurry directions hold nearly all the variance and draw
-   all the centers to them. With the covariance $V \Lambda V^\top$, every direction is given the same variance:
+   all the centers to them. With the covariance $V \Lambda V^\top$, every direction gets the same variance:
    $x \leftarrow V (\Lambda + \varepsilon I)^{-1/2} V^\top (x - \bar x)$.
 3. **Assign** each patch to the unit atom $d$ with the largest $|s|$, where $s = d \cdot x$.
 4. **Move** each atom to $d + \sum s \, x$ over its patches, scale it to unit length, and repeat from step 3.

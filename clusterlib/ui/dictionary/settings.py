@@ -15,7 +15,7 @@ from ..runner import Job
 from ..text import note
 from ..uploads import Upload, forget, uploader
 
-# Of all patches together, so that one visitor's run stays near 200 MB.
+# Of all patches together, so that one visitor's run holds about 300 MB of them.
 _MOST_VALUES = 50_000_000
 _MOST_PHOTOS = 20
 

@@ -114,7 +114,7 @@ def _pursue(
             for atom in range(count):
                 gain = residual[atom] * residual[atom] / max(outside[atom], _INDEPENDENT)
                 gains[atom] = gain if outside[atom] > _INDEPENDENT else np.float32(0)
-            key = 0
+            key = np.int64(0)
             for atom in range(count):  # as integers, because only their maximum vectorizes
                 key = max(key, (np.int64(bits[atom]) << 32) - atom)
             best = -key & 0xFFFFFFFF

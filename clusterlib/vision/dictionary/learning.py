@@ -55,8 +55,12 @@ def learn_dictionary(
     prepared = 2.5 / (max_iter + 3.5)
     if preprocess == "whitened":
         mean, matrix = whiten(patches, epsilon, stage(progress, 0, prepared))
-        # Whitened patches are nearly at right angles, so an atom that began as one would keep only that one.
-        start = random.standard_normal((n_atoms, width))
+        # Stressing a patch's strongest pixels leaves mostly its main edge, which is a head start. At unit
+        # length it is close to many patches, where a whole patch would be close to itself alone.
+        start = patches[random.choice(count, n_atoms, replace=False)] + random.normal(
+            0, 1e-3, (n_atoms, width)
+        )
+        start *= np.sqrt(np.abs(start))
         start = unit_rows(start - start.mean(axis=1, keepdims=True))
     else:
         mean, matrix = np.zeros(width), np.eye(width)

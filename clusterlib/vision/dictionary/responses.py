@@ -58,7 +58,8 @@ def atom_response(
 
 
 def _peaks(strength: np.ndarray, size: int, count: int) -> np.ndarray:
-    left, corners = strength.copy(), []
+    left = strength.copy()
+    corners: list[tuple[int, int]] = []
     while len(corners) < count:
         y, x = divmod(int(left.argmax()), left.shape[1])
         if left[y, x] <= 0:
@@ -82,7 +83,8 @@ def _picture(
     share, gray = np.linspace(0, 1, 256)[:, None, None], np.arange(256)[:, None]
     table = (share * _GLOW + (1 - share) * 0.5 * gray).astype(np.uint8).reshape(-1, 3)
     picture = table.take(glow << 8 | channels_of(pixels, color=False)[..., 0], axis=0)
+    line = 1 + max(picture.shape) // 700
     for top, left in corners:
-        box = picture[max(0, top - 1) : top + size + 1, max(0, left - 1) : left + size + 1]
-        box[[0, -1]] = box[:, [0, -1]] = _BOX
+        box = picture[max(0, top - line) : top + size + line, max(0, left - line) : left + size + line]
+        box[:line] = box[-line:] = box[:, :line] = box[:, -line:] = _BOX
     return with_alpha_of(pixels, picture)
