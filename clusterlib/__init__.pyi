@@ -29,7 +29,14 @@ from .io.tables import Table as Table
 from .io.tables import load_table as load_table
 from .vision.color_tree import color_clusters as color_clusters
 from .vision.color_tree import color_tree as color_tree
+from .vision.dictionary import add_noise as add_noise
+from .vision.dictionary import atom_response as atom_response
+from .vision.dictionary import denoise as denoise
+from .vision.dictionary import encode_image as encode_image
 from .vision.dictionary import learn_dictionary as learn_dictionary
+from .vision.dictionary import load_dictionary as load_dictionary
+from .vision.dictionary import prepare_image as prepare_image
+from .vision.dictionary import rebuild_image as rebuild_image
 from .vision.face_crop import Frame as Frame
 from .vision.face_crop import crop_face as crop_face
 from .vision.face_crop import find_face as find_face
@@ -56,4 +63,5 @@ from .vision.segment import fit_model as fit_model
 from .vision.segment import segment as segment
 from .vision.segment_model import SegmentModel as SegmentModel
 from .vision.segment_model import load_model as load_model
+from .vision.segment_study import compare_k as compare_k
 from .vision.summary import summarize as summarize

@@ -50,7 +50,7 @@ with layout.tabs(TABS, key="segmentation_tab") as tab:
     elif tab == "Scores":
         labeled.show_scores()
     elif tab == "Batch":
-        segment_batch_tab(job.field("model"))
+        segment_batch_tab(job.field("model"), settings.k)
     elif tab == "Download":
         model_file = f"{settings.image.stem}-model.json"
         labeled.show_downloads(lambda: layout.download("Model (JSON)", model.to_json, model_file))

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from ..core.pca import pca
 from ..io.palettes import hex_code
-from .style import MUTED, figure, marker_colors
+from .style import ACCENT, figure, marker_colors
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +43,19 @@ def rgb_figure(
         for axis, name in zip("xyz", ("Red", "Green", "Blue"), strict=True)
     }
     return figure(
-        go.Scatter3d(**_columns(cloud.colors), mode="markers", marker=dots | {"size": 2.2}, hoverinfo="skip"),
+        go.Scatter3d(
+            **_columns(cloud.colors),
+            mode="markers",
+            marker=dots | {"size": 2.2, "opacity": 0.55},
+            hoverinfo="skip",
+        ),
         go.Scatter3d(**_columns(cloud.centers), **marks),
         height=480,
         margin={"l": 0, "r": 0, "t": 0, "b": 0},
         scene=axes
         | {
             "aspectmode": "cube",
-            "camera": {"eye": {"x": 1.45, "y": -1.45, "z": 0.7}, "center": {"z": -0.12}},
+            "camera": {"eye": {"x": 1.6, "y": -1.6, "z": 0.75}, "center": {"z": -0.12}},
         },
         uirevision="rgb",
     )
@@ -68,7 +73,9 @@ def flattened_figure(
     )
     points = (cloud.colors - plane.mean) @ plane.components.T
     return figure(
-        go.Scattergl(**_columns(points), mode="markers", marker=dots | {"size": 4}, hoverinfo="skip"),
+        go.Scattergl(
+            **_columns(points), mode="markers", marker=dots | {"size": 4, "opacity": 0.6}, hoverinfo="skip"
+        ),
         go.Scattergl(
             **_columns(plane.project(cloud.centers)), **marks | {"marker": marks["marker"] | {"size": 13}}
         ),
@@ -91,7 +98,7 @@ def _markers(cloud: ColorCloud, by_cluster: bool, palette: np.ndarray | None) ->
         # WebGL samples a color scale at 256 places, too few for more colors than this.
         colors = shown[cloud.labels, :3] if by_cluster else cloud.colors
         dots = {"color": [f"#{code:06x}" for code in (colors @ [65536, 256, 1]).tolist()]}
-    marker = {"size": 6, "symbol": "diamond", "color": codes, "line": {"color": MUTED, "width": 2}}
+    marker = {"size": 7, "symbol": "diamond", "color": codes, "line": {"color": ACCENT, "width": 3}}
     return dots, {
         "mode": "markers",
         "marker": marker,

@@ -34,8 +34,8 @@ class _Finished:
     archive: bytes
 
 
-def segment_batch_tab(model_job: Job[SegmentModel]) -> None:
-    """Apply the page's model to many photos, or fit one with its settings across them all."""
+def segment_batch_tab(model_job: Job[SegmentModel], k: int) -> None:
+    """Apply the page's model to many photos, or fit `k` classes with its settings across them all."""
     left, right = st.columns([3, 2], gap="large")
     with left:
         files = _choose_files()
@@ -58,7 +58,7 @@ def segment_batch_tab(model_job: Job[SegmentModel]) -> None:
                 name: getattr(model, name)
                 for name in ("features", "region", "min_size", "pixel_size", "unit")
             }
-            options["k"] = len(model.centers)
+            options["k"] = k
         finished = _run_on_request(segment_files, files, options)
     if finished:
         report = finished.report
@@ -67,15 +67,12 @@ def segment_batch_tab(model_job: Job[SegmentModel]) -> None:
             layout.download("Masks, table and model", lambda: finished.archive, "segmentation.zip")
         odd = report.odd_files
         if odd:
-            st.warning(
-                plain(
-                    f"The model fits {len(odd)} of the images at least {ODD_FIT} times worse than is typical, perhaps "
-                )
-                + plain(
-                    f"because the light differs. They come first below: {', '.join(odd[:5])}{'…' * (len(odd) > 5)}"
-                ),
-                icon=":material/light_mode:",
+            files_named = ", ".join(odd[:5]) + "…" * (len(odd) > 5)
+            message = (
+                f"The model fits {len(odd)} of the images at least {ODD_FIT} times worse than is typical, "
+                f"perhaps because the light differs. They come first below: {files_named}"
             )
+            st.warning(plain(message), icon=":material/light_mode:")
         captions = {
             row["file"]: f"fit {row['fit_ratio']:.2f}×" + " ⚠" * bool(row["check"]) for row in report.rows
         }

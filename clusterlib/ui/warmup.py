@@ -13,30 +13,43 @@ import numpy as np
 import clusterlib as cl
 
 from ..core.jit import kernel
+from ..io.png import plain_png
 from ..locations import PACKAGE
+from ..vision.views import overlay
 from .cache import expire
 
 
 def warm_kernels() -> None:
     """Run every job once on a small input, in the order in which visitors are likely to need them."""
     image = cl.sample_image("astronaut")[::8, ::8].copy()
-    points = cl.point_set("blobs", 60).points
+    points = cl.point_set("blobs").points
     result = cl.quantize(image, 4)
     cl.fidelity(image, result)
-    cl.load_image(result.to_png())
+    result.to_png()
     cl.segment(image, 3)
     cl.kmeans(points, 3, init="k-means++")
-    cl.kmeans(points, 3)
-    for method in ("ward", "single", "average", "complete"):
+    for method in ("ward", "single", "average"):
         cl.linkage(points, method=method).cut(k=3)
     cl.mean_shift(points)
-    cl.learn_dictionary(image, 4, patch_size=4, n_patches=200, max_iter=2)
-    cl.segment_regions(image)
-    cl.segment_mean_shift(image)
+    dictionary = cl.learn_dictionary(image, 4, patch_size=4, n_patches=200, max_iter=2)
+    cl.eigenfaces(cl.sample_faces())
+
+    # What only a large photo, an upload or a further option needs.
+    large = np.tile(image, (16, 16, 1))
+    cl.load_image(plain_png(np.dstack([image, image[:, :, 0]])))
+    cl.segment(large, 3)
+    cl.segment(image, 3, position=0.5, texture=0.5, smoothing=1, min_size=4)
     for dither in ("floyd-steinberg", "ordered"):
         cl.quantize(image, 4, color_space="lab", dither=dither)
-    cl.segment(image, 3, position=0.5, texture=0.5, smoothing=1, min_size=4)
-    cl.segment(np.tile(image, (16, 16, 1)), 3)
+    regions = cl.segment_regions(large).labels
+    cl.measure(large, regions)
+    overlay(large, regions)
+    cl.rebuild_image(cl.prepare_image(image), dictionary, 2)
+    cl.segment_mean_shift(large[:16])
+    cl.mean_shift_palette(image)
+    cl.mean_shift_filter(image)
+    cl.kmeans(np.tile(points, 10), 3)
+    cl.linkage(np.tile(points[:100], 10), method="single")
 
 
 @cache

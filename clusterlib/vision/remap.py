@@ -6,6 +6,7 @@ from ..core.jit import kernel
 from ..core.nearest import nearest_in_planes
 from ..core.progress import Progress, silent
 from ..core.threads import map_spans
+from .color_memo import empty_memo, look_up
 from .dither import diffused, ordered
 from .opacity import coordinates
 
@@ -14,6 +15,8 @@ DITHERS = ("none", "floyd-steinberg", "ordered")
 _SPAN = 1 << 16
 # Error diffusion runs in bands, each started a few rows early so that no seam shows.
 _BAND, _RUN_IN = 128, 8
+# From these sizes up, remembering each color's entry is quicker than searching again.
+_MEMO_PIXELS, _MEMO_COLORS = 1_500_000, 32
 
 
 def remap(
@@ -35,24 +38,33 @@ def remap(
     centers = coordinates(palette[usable], space, soft).T
     pixels, labels = image.reshape(-1, channels), np.empty(height * width, np.uint8)
     dither = dither if strength > 0 and len(centers) > 1 else "none"
+    repeats = dither == "none" and not soft and len(pixels) >= _MEMO_PIXELS and len(centers) >= _MEMO_COLORS
+    memo = empty_memo() if repeats else None
 
-    def span(start: int, stop: int) -> np.ndarray:
+    def judge(colors: np.ndarray) -> np.ndarray:
+        # Inverted, because zero means "not known yet".
+        return ~nearest_in_planes(coordinates(colors, space, soft), centers)[0].view(np.uint32)
+
+    def search(start: int, stop: int) -> np.ndarray:
+        if memo is not None:
+            return np.invert(look_up(pixels[start:stop], memo, judge)).view(np.int32)
         early = min(start, _RUN_IN * width) if dither == "floyd-steinberg" else 0
         planes = coordinates(pixels[start - early : stop], space, soft)
-        if dither == "none":
-            found, _ = nearest_in_planes(planes, centers)
-        elif dither == "ordered":
-            found = ordered(planes, centers, start, width, strength)
-        else:
-            found = diffused(planes, centers, width, strength)[early:]
+        if dither == "floyd-steinberg":
+            return diffused(planes, centers, width, strength)[early:]
+        if dither == "ordered":
+            return ordered(planes, centers, start, width, strength)
+        return nearest_in_planes(planes, centers)[0]
+
+    def span(start: int, stop: int) -> np.ndarray:
+        found = search(start, stop)
         if usable[-1] >= len(usable):
             found = usable.astype(np.int32).take(found)
         if channels == 4:
             alpha = pixels[start:stop, 3]
             if soft and len(solid) and (wrong := (alpha == 255) & (palette[:, 3].take(found) < 255)).any():
-                found[wrong] = solid[
-                    nearest_in_planes(planes[:, early:].compress(wrong, axis=1), centers[solid])[0]
-                ]
+                planes = coordinates(pixels[start:stop][wrong], space, soft)
+                found[wrong] = solid[nearest_in_planes(planes, centers[solid])[0]]
             found[alpha == 0] = len(palette) - 1
         return _store(found, labels[start:stop])
 
