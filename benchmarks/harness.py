@@ -1,9 +1,12 @@
 """Timing and tables, shared by all benchmarks."""
 
+import io
 import statistics
 import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
+
+from PIL import Image
 
 Result = TypeVar("Result")
 
@@ -29,3 +32,17 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |")
     print(flush=True)
+
+
+def phone_photo(source: str, variant: int = 0, size: tuple[int, int] = (4000, 3000)) -> bytes:
+    """A 12 MP JPEG made from the photo at `source`. Each `variant` is another crop, with other colors."""
+    with Image.open(source) as photo:
+        shift = variant % 97
+        image = photo.convert("RGB").resize(
+            size, Image.Resampling.NEAREST, (shift, 0, photo.width, photo.height - variant // 97)
+        )
+    stream = io.BytesIO()
+    image.point(
+        [min(255, level + (variant * step) % 23) for step in (1, 5, 11) for level in range(256)]
+    ).save(stream, "JPEG", quality=90)
+    return stream.getvalue()

@@ -15,7 +15,7 @@ SEEDS = 20
 
 
 def data_sets(folder: Path) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """Name, points and true labels: the published sets, then generated ones in the style of A3, Birch and Dim."""
+    """Name, points and true labels: the published sets, then generated ones like A3, Birch and Dim."""
     for name in ("s1", "s3", "a1", "unbalance"):
         table = np.loadtxt(folder / f"{name}.csv", delimiter=",", skiprows=1)
         yield name, table[:, :2].copy(), table[:, 2]

@@ -1,4 +1,7 @@
-"""cl.quantize beside libimagequant, faiss and scikit-learn: python -m benchmarks.quantize KODAK_FOLDER [PHOTO...]"""
+"""cl.quantize beside libimagequant, faiss and scikit-learn.
+
+python -m benchmarks.quantize KODAK_FOLDER [LARGE_PHOTO...]
+"""
 
 import sys
 from collections.abc import Callable

@@ -154,7 +154,8 @@ def _run(job: Callable[..., "BatchReport"], options: argparse.Namespace) -> int:
         _complain(f"{name}: The model fits this image poorly. Check its mask.")
     done, failed = len({row["file"] for row in report.rows}), len(report.failures)
     print(
-        f"{done} image{'s' * (done != 1)} done{f', {failed} failed' * bool(failed)}. Results are in {options.out}"
+        f"{done} image{'s' * (done != 1)} done{f', {failed} failed' * bool(failed)}.",
+        f"Results are in {options.out}",
     )
     return SOME_FAILED if failed else 0
 

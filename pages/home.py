@@ -21,7 +21,8 @@ with st.container(key="cards"):
     with st.container(key="promise", gap="xsmall"):
         st.markdown("**Your files stay yours**")
         st.caption(
-            "Uploads are held in this server's memory. They go to no third party, and no other visitor sees them."
+            "Uploads are held in this server's memory. "
+            "They go to no third party, and no other visitor sees them."
         )
         st.markdown("**Share what you see**")
         st.caption("The address holds your settings, so a copied link opens the same view of a sample.")

@@ -45,7 +45,7 @@ def compress_files(
     value_range = common_value_range([file.source for file in files], progress=stage(progress, 0, 0.02))
     if shared:
         total, any_hidden = None, False
-        counting = partial(_count_file, k, value_range)
+        counting = partial(_count_file, k, options.get("keep_accents", False), value_range)
         for _, (histogram, hidden) in each_file(
             counting, files, executor, report.failures, stage(progress, 0.02, 0.3)
         ):
@@ -70,9 +70,9 @@ def compress_files(
 
 
 def _count_file(
-    k: int, value_range: tuple[float, float] | None, source: Path | bytes
+    k: int, keep_accents: bool, value_range: tuple[float, float] | None, source: Path | bytes
 ) -> tuple[Histogram, bool]:
-    return histogram_for(load_image(source, value_range=value_range), k)
+    return histogram_for(load_image(source, value_range=value_range), k, keep_accents)
 
 
 def _compress_file(

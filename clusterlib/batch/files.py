@@ -31,7 +31,7 @@ def list_inputs(inputs: Inputs, out: Path | None = None) -> list[InputFile]:
     for item in given:
         if not isinstance(item, str | os.PathLike):
             item.seek(0)  # type: ignore[union-attr]
-            files[id(item)] = InputFile(str(getattr(item, "name", "image")), item.read())  # type: ignore[union-attr]
+            files[id(item)] = InputFile(str(getattr(item, "name", "image")), item.read())
         elif (path := Path(item)).is_dir():
             prefix = Path(path.resolve().name if len(given) > 1 else "")
             for file in _images_in(path, out):
@@ -99,7 +99,8 @@ class Folder:
         if existing and not self._overwrite:
             others = f" and {len(existing) - 1} more outputs exist" if existing[1:] else " exists"
             raise InputError(
-                f"{existing[0]}{others} already. Choose another output folder, or allow it with --overwrite (overwrite=True)."
+                f"{existing[0]}{others} already. Choose another output folder, "
+                "or allow it with --overwrite (overwrite=True)."
             )
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -135,7 +136,8 @@ class Archive:
     def write(self, name: str, data: bytes) -> None:
         if self._stream.tell() + len(data) > self._limit:
             raise InputError(
-                f"The results have reached the limit of {self._limit / 1e6:,.0f} MB. Run the rest as a second batch."
+                f"The results have reached the limit of {self._limit / 1e6:,.0f} MB. "
+                "Run the rest as a second batch."
             )
         self._zip.writestr(name, data)
 

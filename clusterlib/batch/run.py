@@ -56,7 +56,7 @@ def each_file(
     failures: dict[str, str],
     progress: Progress,
 ) -> Iterator[tuple[InputFile, Result]]:
-    """`task` of each file, in order. Only a few are under way at once, so memory does not grow with their number.
+    """`task` of each file, in order. Only a few are under way at once, which keeps memory flat.
 
     A file that cannot be used goes into `failures`, and one that is there already is passed over.
     """

@@ -7,7 +7,6 @@ import numpy as np
 
 from .lloyd import Cloud, Step, converge
 
-
 _CLUSTERS_PER_TRY = 15
 
 
@@ -32,7 +31,7 @@ def breathe(
     max_cycles: int = 60,
     fixed: int = 0,
 ) -> Iterator[Breath]:
-    """Yield cycles that each add and remove `depth` centers, one fewer after each that gains less than `gain`.
+    """Yield cycles that each add and remove `depth` centers, and fewer once they gain less than `gain`.
 
     `tol` stops the Lloyd runs within a cycle. The first `fixed` centers are never moved or removed.
     """

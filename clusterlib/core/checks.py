@@ -21,7 +21,7 @@ def as_points(points: ArrayLike, name: str = "points", *, keep_float32: bool = F
             raise TypeError
         dtype = np.float32 if keep_float32 and array.dtype == np.float32 else np.float64
         # Writable, because numba compiles again for read-only arrays.
-        array = np.require(array, dtype, "CW")
+        array = np.require(array, dtype, ["C", "W"])
     except (TypeError, ValueError):
         raise InputError(f"{name} must be real numbers, in rows of equal length.") from None
     if array.ndim == 1:

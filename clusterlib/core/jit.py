@@ -17,7 +17,7 @@ def kernel(function: Kernel) -> Kernel:
 
 
 def summing_kernel(function: Kernel) -> Kernel:
-    """Compile with sums free to be reordered, which a floating-point reduction needs in order to vectorize."""
+    """Compile with sums free to be reordered, which a floating-point reduction needs to vectorize."""
     return _compile(function, fastmath={"reassoc", "contract", "nsz"})
 
 

@@ -29,7 +29,7 @@ _FEW_CENTERS, _FEW_VALUES = 5, 5000
 
 @dataclass(frozen=True, eq=False)
 class KMeans:
-    """`centers` (k, d), each point's label, the weighted sum of squared distances, and the last run's moves."""
+    """`centers` (k, d), labels, the weighted sum of squared distances, and the last run's moves."""
 
     centers: np.ndarray
     labels: np.ndarray
@@ -96,7 +96,7 @@ def kmeans(
 def kmeans_steps(
     points: np.ndarray, centers: np.ndarray, *, max_iter: int = 300
 ) -> Iterator[tuple[Step, np.ndarray]]:
-    """Every step, with its labels, of ``kmeans(points, k, init=centers)``. Both arrays must be checked already."""
+    """Every step, with its labels, of ``kmeans(points, k, init=centers)``. Takes checked arrays."""
     cloud = make_cloud(points, np.ones(len(points)))
     for step in lloyd(cloud, centers, max_iter=max_iter):
         yield step, cloud.labels()

@@ -17,7 +17,7 @@ class Step(NamedTuple):
 
 
 class Cloud(ABC):
-    """Weighted points, laid out for quick assignment. It remembers the last assignment, so use it on one thread."""
+    """Weighted points, laid out for quick assignment. It remembers the last one, so is not thread-safe."""
 
     points: np.ndarray
     weights: np.ndarray

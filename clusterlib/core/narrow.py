@@ -11,7 +11,7 @@ _SPAN = 256 * BLOCK
 
 
 class NarrowCloud(Cloud):
-    """Points sorted along a space-filling curve, so that each block of them has only a few possible centers."""
+    """Points sorted along a space-filling curve, so that each block has only a few possible centers."""
 
     def __init__(self, points: np.ndarray, weights: np.ndarray, *, unit: bool = False) -> None:
         self.points, self.weights, self._unit = points, weights, unit

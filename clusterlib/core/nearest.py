@@ -86,7 +86,7 @@ def _shortlist(
         for center in range(k):
             rounded = np.int64(np.float32(work[0, center]).view(np.int32) >> 2) << 32
             key = min(key, (rounded | center) if center != previous else np.int64(1 << 62))
-        pivot = key & 0xFFFFFFFF
+        pivot = int(key & 0xFFFFFFFF)
         # A center is beaten throughout the box if it is further from the middle than this.
         base = work[0, pivot]
         for center in range(k):
@@ -120,7 +120,10 @@ def search(
     distances: np.ndarray,
     runners_up: np.ndarray,
 ) -> None:
-    """Fill in points `start` (a block's first) to `stop`. `runners_up` is the second least distance, or empty."""
+    """Fill in points `start` (a block's first) to `stop`.
+
+    `runners_up`, if not empty, gets the second least distances.
+    """
     dimensions, k = columns.shape
     rank = 2 if len(runners_up) and k > 1 else 1
     tile, work = np.empty((dimensions, BLOCK), planes.dtype), np.empty((3, k), planes.dtype)

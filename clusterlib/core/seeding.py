@@ -56,9 +56,10 @@ def picks(
             tries = 2 + int(np.log(k)) if turn > 0 and method == "greedy k-means++" else 1
             draws = total * random.random(tries)
             candidates = landing(odds, draws)
-        trials = [(*_with_center(points, weights, nearest, index), int(index)) for index in candidates]
-        _, nearest, chosen = min(trials, key=lambda trial: trial[0])
-        yield Pick(chosen, odds, draws, candidates)
+        trials = [_with_center(points, weights, nearest, index) for index in candidates]
+        best = min(range(len(trials)), key=lambda trial: trials[trial][0])
+        nearest = trials[best][1]
+        yield Pick(int(candidates[best]), odds, draws, candidates)
 
 
 @summing_kernel

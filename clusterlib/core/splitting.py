@@ -47,7 +47,7 @@ def _split(planes: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
             return means[:count]
         start, stop, axis = starts[worst], stops[worst], axes[worst]
         middle, cut = start, means[worst, axis]
-        while middle == start or middle == stop:
+        while not start < middle < stop:
             middle = start
             for i in range(start, stop):
                 below = planes[axis, i] <= cut

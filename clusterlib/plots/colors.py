@@ -22,7 +22,7 @@ class ColorCloud:
 def color_cloud(
     image: np.ndarray, labels: np.ndarray, centers: np.ndarray, *, count: int = 5000
 ) -> ColorCloud:
-    """The same `count` random pixels on every call, less those that are hidden or whose label has no center."""
+    """The same `count` random pixels on every call, less those that are hidden or have no center."""
     pixels, flat = image.reshape(-1, image.shape[2]), labels.reshape(-1)
     places = np.random.default_rng(0).choice(len(flat), min(len(flat), 20 * count), replace=False)
     visible = (flat[places] >= 0) & (flat[places] < len(centers)) & pixels[places, 3:].all(axis=1)

@@ -12,7 +12,7 @@ from ..vision.views import distinct_colors
 from .style import ACCENT, MUTED, figure, marker_colors
 
 # Places to click between the branches, since Plotly reports clicks on points only.
-_CLICK_ROWS, _CLICK_COLUMNS = 40, 10
+_CLICK_ROWS, _CLICK_COLUMNS = 32, 6
 
 
 def branches(tree: Dendrogram, shown: int) -> tuple[np.ndarray, np.ndarray]:
@@ -75,7 +75,7 @@ def dendrogram_figure(
         _markers(
             brackets[:, 1:3].mean(axis=1),
             [
-                f"{about(node)}<br>Height {y:.4g}<br><i>Click to split</i>"
+                f"{about(int(node))}<br>Height {y:.4g}<br><i>Click to split</i>"
                 for node, y in zip(joints, brackets[:, 1, 1], strict=True)
             ],
             [[count, tree.height_for(count)] for count in range(shown, 1, -1)],

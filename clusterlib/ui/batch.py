@@ -106,11 +106,12 @@ def compress_batch_tab(k: int, options: dict[str, Any]) -> None:
 
 def _choose_files() -> list[Upload]:
     def check(files: list[Upload]) -> None:
-        size = sum(len(file.data) for file in files)
+        size = _total_bytes(files)
         if size > MOST_BYTES or len(files) > MOST_FILES:
             raise InputError(
-                f"These are {len(files):,} files of {file_size(size)}, and a batch here holds at most {MOST_FILES:,} "
-                f"files and {file_size(MOST_BYTES)}. Split it, or use the command line, which has no limit."
+                f"These are {len(files):,} files of {file_size(size)}, and a batch here holds at most "
+                f"{MOST_FILES:,} files and {file_size(MOST_BYTES)}. "
+                "Split it, or use the command line, which has no limit."
             )
 
     folder = st.toggle(
@@ -121,16 +122,18 @@ def _choose_files() -> list[Upload]:
         key="batch",
         many="directory" if folder else True,
         check=check,
-        help=f"Up to {MOST_FILES:,} files and {file_size(MOST_BYTES)} in all. A new upload replaces the last.",
+        help=f"Up to {MOST_FILES:,} files and {file_size(MOST_BYTES)}. A new upload replaces the last.",
     )
     files = [file for file in files if "/" not in file.name or is_image_name(file.name)]
     if files:
         with st.container(horizontal=True, vertical_alignment="center"):
-            note(
-                f"{len(files):,} file{'s' * (len(files) > 1)}, {file_size(sum(len(file.data) for file in files))}"
-            )
+            note(f"{len(files):,} file{'s' * (len(files) > 1)}, {file_size(_total_bytes(files))}")
             st.button("Remove them", on_click=forget, args=("batch",), type="tertiary")
     return sorted(files, key=lambda file: natural_order(file.name))
+
+
+def _total_bytes(files: list[Upload]) -> int:
+    return sum(len(file.data) for file in files)
 
 
 def _into_zip(
@@ -143,7 +146,7 @@ def _into_zip(
 def _run_on_request(
     function: Callable[..., BatchReport], files: list[Upload], options: dict[str, Any]
 ) -> _Finished | None:
-    """The result for these files and options, once Run was pressed. It is kept with the uploads, not in the cache."""
+    """The result for these files and options, once Run was pressed. The session keeps it, not the cache."""
     job = Job("report", _into_zip, function, files, **options)
     finished = st.session_state.get("batch_finished")
     if st.button("Run", type="primary", icon=":material/play_arrow:", disabled=not files):

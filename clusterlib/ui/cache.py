@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from cachetools import TTLCache
 
-_MOST_BYTES = int(os.environ.get("CLUSTERLIB_CACHE_MB", 700)) * 1_000_000
+from . import memory
+
+_MOST_BYTES = int(os.environ.get("CLUSTERLIB_CACHE_MB", 600)) * 1_000_000
 _SECONDS = 60 * float(os.environ.get("CLUSTERLIB_CACHE_MINUTES", 20))
 
 # Each entry is a result and its size.
@@ -25,6 +27,7 @@ def remembered(key: str, compute: Callable[[], Any]) -> Any:
     if entry is None:
         result = compute()
         entry = result, 1000 + size_of(result, set())
+        memory.allocated(entry[1])
     with _lock, suppress(ValueError):  # a result larger than the whole cache is not kept
         _results[key] = entry  # storing it again restarts its time
     return entry[0]

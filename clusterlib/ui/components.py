@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit import runtime
 
 from ..locations import ASSETS
+from .callbacks import short_lived
 
 
 @cache
@@ -34,7 +35,9 @@ def mount(name: str, *, key: str, data: object, **events: Callable[[Any], object
         if handler and value is not None:
             handler(value)
 
-    callbacks: dict[str, Any] = {f"on_{event}_change": partial(deliver, event) for event in events}
+    callbacks: dict[str, Any] = {
+        f"on_{event}_change": short_lived(partial(deliver, event)) for event in events
+    }
     component(key=key, data=data, **callbacks)
 
 

@@ -50,7 +50,7 @@ def choose_image(default: str = "coffee") -> ChosenImage:
         uploads = uploader(
             "Upload an image",
             key="image",
-            help="JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF, BMP or PNM. It stays in memory and only you see it.",
+            help="JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF, BMP or PNM. It stays in memory; only you see it.",
             check=accept,
         )
     with menu:

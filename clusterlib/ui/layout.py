@@ -15,7 +15,7 @@ from .text import errors_shown
 
 
 def stage() -> tuple[DeltaGenerator, DeltaGenerator]:
-    """The top of a page: a wide column for the picture, and a narrow one for its figures and main download."""
+    """The top of a page: a wide column for the picture, and a narrow one for figures and a download."""
     picture, side = st.columns([10, 3], gap="medium")
     return picture, side
 
@@ -56,7 +56,7 @@ def chart(figure: go.Figure, name: str, **more: Any) -> Any:
 def download(
     label: str, make: Callable[[], bytes | str], file_name: str, *, primary: bool = False, **more: Any
 ) -> None:
-    """A download button. `make` runs only on a click, on another thread, where it must not touch Streamlit."""
+    """A download button. `make` runs only on a click, on another thread, and must not touch Streamlit."""
     more.setdefault("key", f"download_{label}")
     st.download_button(
         label,

@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from ..locations import APP, ASSETS
+from .callbacks import replacing_callbacks
 from .components import asset
 from .runner import reserve_progress_bar
 from .text import errors_shown
@@ -43,7 +44,7 @@ def show_app() -> None:
     reserve_progress_bar()
     _script_thread.in_app = True
     try:
-        with errors_shown():
+        with replacing_callbacks(), errors_shown():
             page.run()
     finally:
         _script_thread.in_app = False

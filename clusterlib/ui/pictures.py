@@ -54,7 +54,7 @@ def viewer(
 ) -> None:
     """A full-size picture that zooms to its true pixels, with a wipe against `before` if that is given.
 
-    `on_click` gets a pixel's column and row. With `on_draw`, dragging draws a box or a free shape, whose corners
+    `on_click` gets a pixel's column and row. With `on_draw`, dragging draws a shape, whose corners
     it gets as (x, y) fractions of the picture; `outline` shows such a shape. Both run before the page does.
     """
     rows, columns = _pixels(picture).shape[:2]
@@ -103,7 +103,7 @@ def gallery(
     selected: int | None = None,
     on_click: Callable[[int], object] | None = None,
 ) -> None:
-    """A grid of thumbnails at least `width` pixels wide, under plain-text captions. `on_click` gets an index."""
+    """Thumbnails at least `width` pixels wide, with plain-text captions. `on_click` gets an index."""
     items = [
         {"url": image_url(_preview(picture, 3 * width), f"{key}.{index}"), "caption": caption}
         for index, (picture, caption) in enumerate(zip(pictures, captions, strict=True))
@@ -115,7 +115,7 @@ def gallery(
 
 
 def encoded(picture: Picture, longest: int, *, lossless: bool = False) -> bytes:
-    """`picture` as a file for the screen, at most `longest` pixels on a side. Only a reduced photo is a JPEG."""
+    """`picture` as a file, at most `longest` pixels on a side. Only a reduced photo is a JPEG."""
     if isinstance(picture, Indexed):
         labels = resample(picture.labels, fitted_shape(picture.labels.shape, longest), period=picture.period)
         count = len(picture.palette)

@@ -7,6 +7,7 @@ import streamlit as st
 from ..io.export import safe_name
 from ..plots.scene import Scene, pack
 from ..plots.style import cluster_colors
+from .callbacks import short_lived
 from .components import asset
 
 _SCRIPTS = ("player_pens", "player_layers", "player_stage", "player")
@@ -51,4 +52,4 @@ def player(
         height=height,
         colors=cluster_colors(_COLORS),
     )
-    component(key=key, data=data, on_click_change=deliver)
+    component(key=key, data=data, on_click_change=short_lived(deliver))

@@ -1,4 +1,4 @@
-"""One record of a page's work. It is executed, it is the cache key, and it is printed as the Python snippet."""
+"""One record of a page's work. It is executed, is the cache key, and is printed as the Python snippet."""
 
 import dataclasses
 import hashlib
@@ -46,7 +46,7 @@ class Job(Generic[Result]):
         }
 
     def result(self) -> Result:
-        """Run the job, or fetch it from the cache. A long one shows progress, and stops when a control moves."""
+        """Run the job, or fetch it from the cache. A long one shows progress and can be cut short."""
         # A field is not cached, or its bytes would be counted twice.
         return self.execute() if self.function is _field else remembered(self.key, self.execute)
 
@@ -56,7 +56,7 @@ class Job(Generic[Result]):
 
     @cached_property
     def key(self) -> str:
-        """The same for two jobs exactly when they compute the same thing. Good for spotting a stale selection."""
+        """The same for two jobs exactly when they compute the same thing."""
         return hashlib.sha256(_KeyWriter().call(self).encode()).hexdigest()
 
     def execute(self) -> Result:

@@ -1,4 +1,4 @@
-"""Uploaded files. They stay in the visitor's session, in memory, and are known by the SHA-256 of their bytes."""
+"""Uploaded files. They stay in the visitor's session, in memory, and are known by their SHA-256."""
 
 import hashlib
 import io

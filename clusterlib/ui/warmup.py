@@ -1,10 +1,9 @@
-"""Compile the kernels before anyone waits for them. ``python -m clusterlib.ui.warmup`` does it ahead of time."""
+"""Compile the kernels in the background. ``python -m clusterlib.ui.warmup`` does it ahead of time."""
 
 import os
 import subprocess
 import sys
 import threading
-import time
 from functools import cache
 
 import numba
@@ -16,6 +15,7 @@ from ..core.jit import kernel
 from ..io.png import plain_png
 from ..locations import PACKAGE
 from ..vision.views import overlay
+from . import memory
 from .cache import expire
 
 
@@ -54,17 +54,16 @@ def warm_kernels() -> None:
 
 @cache
 def start_background_work() -> None:
-    """Once a process: warm the kernels, then keep clearing old results while nobody is visiting."""
+    """Once a process: warm the kernels, and start clearing what is no longer needed."""
 
     def work() -> None:
         if not _was_compiled_before():
             _compile_in_another_process()
         warm_kernels()
-        while True:
-            time.sleep(60)
-            expire()
 
-    threading.Thread(target=work, name="clusterlib-background", daemon=True).start()
+    memory.limit_arenas()
+    threading.Thread(target=work, name="clusterlib-warmup", daemon=True).start()
+    threading.Thread(target=memory.keep_tidy, args=(expire,), name="clusterlib-tidy", daemon=True).start()
 
 
 @kernel

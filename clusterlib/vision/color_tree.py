@@ -39,6 +39,6 @@ def color_clusters(quantized: Quantized, tree: ColorTree, k: int) -> np.ndarray:
     """Each pixel's cluster among `k`, as uint8; 255 where the picture is fully transparent."""
     table = np.full(256, 255, np.uint8)
     table[: tree.n_leaves] = tree.cut(k)
-    return np.frombuffer(bytearray(quantized.labels).translate(table), np.uint8).reshape(
+    return np.frombuffer(bytearray(quantized.labels).translate(table.tobytes()), np.uint8).reshape(
         quantized.labels.shape
     )

@@ -40,7 +40,7 @@ def _ciede2000(first: np.ndarray, second: np.ndarray, differences: np.ndarray) -
         c1, c2 = np.sqrt(a1 * a1 + b1 * b1), np.sqrt(a2 * a2 + b2 * b2)
         scale1, scale2 = one / (c1 + tiny), one / (c2 + tiny)
         x1, y1, x2, y2 = a1 * scale1, b1 * scale1, a2 * scale2, b2 * scale2
-        # The mean hue is along the sum of the two, or across their difference, which is surer when they oppose.
+        # The mean hue is along the sum of the two, or across their difference, surer when they oppose.
         side = one if x1 * y2 >= y1 * x2 else -one
         cos, sin = x1 + x2 + side * (y2 - y1), y1 + y2 - side * (x2 - x1)
         scale = one / np.sqrt(cos * cos + sin * sin + tiny)

@@ -43,7 +43,7 @@ def diffused(planes: np.ndarray, centers: np.ndarray, width: int, strength: floa
 def _beyond(
     planes: np.ndarray, columns: np.ndarray, near: np.ndarray, errors: np.ndarray, spacing: np.ndarray
 ) -> np.ndarray:
-    """Points on the line from each pixel's nearest color through the pixel, far enough out to meet another."""
+    """Points on the line from each pixel's nearest color through it, far enough out to meet another."""
     probes, reach = np.empty_like(planes), np.empty_like(errors)
     for i in range(len(near)):
         reach[i] = max(np.float32(3), spacing[np.uint32(near[i])] / np.sqrt(errors[i] + np.float32(1e-6)))
@@ -81,8 +81,8 @@ def _mix(
 
 @kernel
 def _diffuse(planes: np.ndarray, columns: np.ndarray, limits: np.ndarray, strength: np.float32) -> np.ndarray:
-    """A pixel needs only its left neighbor and the three above it. So rows that each trail the one above by two
-    pixels can advance together, and the search for their nearest colors vectorizes across them."""
+    """A pixel needs only its left neighbor and the three above it. So rows that each trail the one above
+    by two pixels can advance together, and the search for their nearest colors vectorizes across them."""
     dimensions, height, width = planes.shape
     labels = np.empty((height, width), np.int32)
     # The errors of the last four steps. Lane 0 is the row above the group, replayed from `carried`.

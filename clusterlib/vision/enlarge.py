@@ -34,7 +34,7 @@ def enlarge_labels(
         # A faint pixel may have vanished from the small copy, and still needs a label.
         given, labels = labels, np.maximum(fill_hidden(labels, labels < 0), 0)
         full = np.empty(image.shape[:2], np.int32)
-        sides = list(zip(labels.shape, full.shape, strict=True))
+        sides: list[tuple[int, int]] = list(zip(labels.shape, full.shape, strict=True))
         rows, columns = (_cells(few, many) for few, many in sides)
         map_spans(
             lambda start, stop: _vote(labels, guide, image, *rows, *columns, start, stop, full),
@@ -126,22 +126,24 @@ def _vote(
                     colors[0, i], colors[1, i], colors[2, i] = _color(image, y, at)
                     for k in range(4):
                         nearness[k, i], nearness[4 + k, i] = row_weights[k, y], column_weights[k, at]
-                    steps += abs(np.int32(image[y, at, 1]) - np.int32(image[y, max(x - 1, 0), 1]))
+                    steps += abs(int(np.int32(image[y, at, 1])) - int(np.int32(image[y, max(x - 1, 0), 1])))
                     count += 1
             tolerance = np.float32(_LEAST_CONTRAST**2 + (4 * steps / max(count, 1)) ** 2)
 
             for choice in range(found):
-                for i in range(count):
-                    votes[choice, i] = 0
+                for pixel in range(count):
+                    votes[choice, pixel] = 0
             for voter in range(16):
                 y = min(max(row - 2 + voter // 4, 0), height - 1)
                 x = min(max(column - 2 + voter % 4, 0), width - 1)
                 red, green, blue = _color(small, y, x)
                 choice, down, across = ballot[voter], voter // 4, 4 + voter % 4
-                for i in range(count):
-                    r, g, b = colors[0, i] - red, colors[1, i] - green, colors[2, i] - blue
+                for pixel in range(count):
+                    r, g, b = colors[0, pixel] - red, colors[1, pixel] - green, colors[2, pixel] - blue
                     unlike = tolerance + r * r + g * g + b * b
-                    votes[choice, i] += nearness[down, i] * nearness[across, i] / (unlike * unlike)
+                    votes[choice, pixel] += (
+                        nearness[down, pixel] * nearness[across, pixel] / (unlike * unlike)
+                    )
 
             count = 0
             for y in range(top, bottom):

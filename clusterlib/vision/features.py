@@ -11,6 +11,7 @@ from ..core.kmeans import METRICS
 from ..core.progress import Progress, silent
 from .blur import blur
 from .color import from_space, to_planes
+from .resize import spread
 from .roi import Region, counted_pixels
 from .texture import FILTERS, texture_cells
 
@@ -158,13 +159,6 @@ def cut_out(image: np.ndarray, counted: np.ndarray | None) -> np.ndarray:
         cut[:, :, channel] = image[:, :, channel]
     cut.view(np.uint32)[:, :, 0] *= counted
     return as_image(cut)
-
-
-def spread(total: int, size: int, random: np.random.Generator) -> np.ndarray:
-    """One random index from each of `size` equal parts of range(total)."""
-    size = min(size, total)
-    edges = np.arange(size + 1) * total // size
-    return random.integers(edges[:-1], edges[1:])
 
 
 def _unit_columns(planes: np.ndarray) -> np.ndarray:

@@ -81,7 +81,7 @@ class _Comparison:
         delta_e, visible = float(self.delta_e(pixels, labels).sum()), len(pixels)
         before, after = to_planes(pixels, "rgb"), _gather(self.rgb, labels)
         if self.has_alpha:
-            visible = np.count_nonzero(pixels[:, -1]) if pixels.shape[1] == 4 else visible
+            visible = int(np.count_nonzero(pixels[:, -1])) if pixels.shape[1] == 4 else visible
             before, after = (
                 coordinates(with_alpha(pixels), "rgb", True),
                 coordinates(self.palette, "rgb", True),

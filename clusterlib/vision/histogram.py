@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core import threads
+from ..core.checks import as_image
 from ..core.jit import inline, kernel
+from .resize import spread
 
 _COARSE_BITS = 5
 # A photo's colors lie on thin sheets, so one more bit a channel gives about this many times the bins, not 8.
@@ -54,6 +56,20 @@ def color_histogram(image: np.ndarray, *, at_least: int = 4096, soft_alpha: bool
     )
 
 
+def sampled_histogram(image: np.ndarray, *, at_least: int, pixels: int) -> Histogram:
+    """`color_histogram` from rows that hold about that many `pixels`, if they show a photo.
+
+    Where colors are so few that a single pixel can matter, or little is visible, all rows are counted.
+    """
+    height, width = image.shape[:2]
+    if height * width > 2 * pixels and height > 256:
+        rows = spread(height, max(256, pixels // width), np.random.default_rng(0))
+        some = color_histogram(as_image(image.take(rows, axis=0)), at_least=at_least)
+        if not some.exact and some.counts.sum() > pixels / 4:
+            return Histogram(some.colors, some.counts * (height / len(rows)), False)
+    return color_histogram(image, at_least=at_least)
+
+
 def pooled(histograms: list[Histogram], *, most: int = 1 << 17) -> Histogram:
     """Several histograms as one, with bins merged until there are at most `most`."""
     width = max(histogram.colors.shape[1] for histogram in histograms)
@@ -69,7 +85,7 @@ def pooled(histograms: list[Histogram], *, most: int = 1 << 17) -> Histogram:
 
 
 def merge_bins(colors: np.ndarray, counts: np.ndarray, shift: int) -> Histogram:
-    """Merge the colors that agree in all but their lowest `shift` bits. Opaque ones are kept apart from others."""
+    """Merge the colors that agree in all but their lowest `shift` bits. Opaque ones stay opaque."""
     levels = np.rint(colors).astype(np.int64)
     keys = (levels >> shift) @ (1 << 8 * np.arange(colors.shape[1]))
     _, bins = np.unique(

@@ -26,7 +26,7 @@ _ACCENT_PIXELS, _ACCENT_SHARE = 4, 2e-6
 
 def bins_for(k: int) -> int:
     """How many histogram bins a fit of `k` colors needs before finer ones stop helping."""
-    return 4500 + 60 * k
+    return 4500 + 30 * k
 
 
 def fit_colors(
@@ -161,8 +161,8 @@ def _eased_for_the_eye(
 
 def _without(colors: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The distinct `colors` that are not among `others`."""
-    packed = [np.ascontiguousarray(rows).view(np.uint32)[:, 0] for rows in (colors, others)]
-    return np.setdiff1d(*packed).view(np.uint8).reshape(-1, 4)
+    ours, theirs = [np.ascontiguousarray(rows).view(np.uint32)[:, 0] for rows in (colors, others)]
+    return np.setdiff1d(ours, theirs).view(np.uint8).reshape(-1, 4)
 
 
 def _all_used(

@@ -45,7 +45,7 @@ def fewest_colors(
     progress: Progress = silent,
     **options: Any,
 ) -> int | None:
-    """The k that reaches at least `psnr`, or at most `delta_e`, where k - 1 does not. None if 256 falls short.
+    """The k that reaches at least `psnr`, or at most `delta_e`, where k - 1 does not. None if none does.
 
     A `curve` for the same image and `options` shortens the search.
     """

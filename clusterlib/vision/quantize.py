@@ -3,9 +3,12 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from ..core.checks import as_choice, as_image, as_integer, as_number, random_state
 from ..core.errors import InputError
@@ -13,7 +16,7 @@ from ..core.progress import Progress, silent, stage
 from ..io.palettes import Palette, hex_code, palette_file, parse_palette
 from ..io.png import indexed_png
 from .color import COLOR_SPACES, to_planes
-from .histogram import Histogram, color_histogram
+from .histogram import Histogram, color_histogram, sampled_histogram
 from .opacity import with_alpha
 from .palette_fit import NO_COLORS, best_subset, bins_for, find_accents, fit_colors
 from .remap import DITHERS, remap
@@ -32,14 +35,17 @@ class Quantized:
     Attributes:
         palette: uint8, (n, 3), or (n, 4) for an RGBA image. Hidden pixels share a last, fully clear entry.
         labels: uint8, (H, W).
-        counts: The pixels that use each entry.
         names: Each entry's name in the given palette, or "".
     """
 
     palette: np.ndarray
     labels: np.ndarray
-    counts: np.ndarray
     names: tuple[str, ...]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The pixels that use each entry."""
+        return np.array(Image.fromarray(self.labels).histogram()[: len(self.palette)])
 
     @property
     def n_colors(self) -> int:
@@ -115,7 +121,7 @@ def quantize(
         locked = None
     as_choice(dither, "dither", DITHERS)
     strength = as_number(strength, "strength", 0, 1)
-    histogram, hidden = histogram_for(pixels, k)
+    histogram, hidden = histogram_for(pixels, k, keep_accents)
     chosen = choose_palette(
         histogram,
         k,
@@ -127,21 +133,21 @@ def quantize(
         seed=seed,
         progress=stage(progress, 0.1, 0.6),
     )
-    colors, names = chosen.colors, chosen.names
-    soft = histogram.colors.shape[1] == 4
-    labels, counts = remap(pixels, colors, color_space, soft, dither, strength, stage(progress, 0.6, 1))
-    used = counts > 0
-    used[: 0 if locked is None else len(_distinct(as_palette(locked)))] = True
-    if palette is None and not used.all():
-        labels = (np.cumsum(used) - 1).astype(np.uint8)[labels]
-        colors, counts, names = colors[used], counts[used], tuple(np.array(names, object)[used])
+    colors, soft = chosen.colors, histogram.colors.shape[1] == 4
+    labels = remap(pixels, colors, color_space, soft, dither, strength, stage(progress, 0.6, 1))
     channels = 4 if colors[:, 3].min() < 255 else pixels.shape[2]
-    return Quantized(np.ascontiguousarray(colors[:, :channels]), labels, counts, names)
+    result = Quantized(np.ascontiguousarray(colors[:, :channels]), labels, chosen.names)
+    if palette is None and (soft or dither != "none"):
+        # The fit uses every color, but these two can pass one over.
+        return _without_unused(result, 0 if locked is None else len(_distinct(as_palette(locked))))
+    return result
 
 
-def histogram_for(image: ArrayLike, k: int) -> tuple[Histogram, bool]:
+def histogram_for(image: ArrayLike, k: int, keep_accents: bool) -> tuple[Histogram, bool]:
     """The histogram that a fit of `k` colors needs, and whether any pixel is hidden."""
     pixels = as_image(image)
+    if pixels.shape[2] == 3 and not keep_accents:
+        return sampled_histogram(pixels, at_least=bins_for(k), pixels=1_000_000 + 4000 * k), False
     histogram = color_histogram(pixels, at_least=bins_for(k), soft_alpha=True)
     if len(histogram.counts) == 0:
         raise InputError("The image is fully transparent, so it has no colors. Choose another image.")
@@ -160,7 +166,7 @@ def choose_palette(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Palette:
-    """The RGBA palette that `quantize` uses for a histogram, ending in a clear entry if pixels are `hidden`."""
+    """The RGBA palette of `quantize` for a histogram, ending in a clear entry if pixels are `hidden`."""
     space, random = as_choice(color_space, "color_space", COLOR_SPACES), random_state(seed)
     k = min(k, MAX_COLORS - hidden)
     clear = _CLEAR if hidden else NO_COLORS
@@ -197,6 +203,14 @@ def as_palette(colors: Colors) -> Palette:
     if isinstance(colors, list | tuple) and all(isinstance(color, str) for color in colors):
         colors = "\n".join(colors)
     return parse_palette(colors) if isinstance(colors, str) else Palette(np.atleast_2d(colors))
+
+
+def _without_unused(result: Quantized, locked: int) -> Quantized:
+    used = (result.counts > 0) | (np.arange(len(result.palette)) < locked)
+    if used.all():
+        return result
+    labels = (np.cumsum(used) - 1).astype(np.uint8)[result.labels]
+    return Quantized(result.palette[used], labels, tuple(compress(result.names, used)))
 
 
 def _entries(palette: Palette) -> list[tuple[tuple[int, ...], str]]:

@@ -19,7 +19,9 @@ class Borders:
 def find_borders(labels: np.ndarray, planes: np.ndarray | None = None) -> Borders:
     """The borders of `labels`, (H, W), measured on `planes`, (c, H, W). Negative labels touch nothing."""
     planes = np.empty((0, *labels.shape)) if planes is None else planes
-    pairs, totals = _trace(np.require(labels, np.int32, "CW"), np.require(planes, np.float32, "CW"))
+    pairs, totals = _trace(
+        np.require(labels, np.int32, ["C", "W"]), np.require(planes, np.float32, ["C", "W"])
+    )
     return Borders(pairs.copy(), totals[:, 0].copy(), totals[:, 1:].copy())
 
 

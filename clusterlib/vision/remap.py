@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..core.jit import kernel
 from ..core.nearest import nearest_in_planes
 from ..core.progress import Progress, silent
 from ..core.threads import map_spans
@@ -27,8 +26,8 @@ def remap(
     dither: str = "none",
     strength: float = 1.0,
     progress: Progress = silent,
-) -> tuple[np.ndarray, np.ndarray]:
-    """A checked image's uint8 labels in an RGBA `palette`, and each entry's pixel count.
+) -> np.ndarray:
+    """A checked image's uint8 labels in an RGBA `palette`.
 
     Opacity counts in the distance if `soft`. If the image has hidden pixels, the last entry must be clear.
     """
@@ -56,7 +55,7 @@ def remap(
             return ordered(planes, centers, start, width, strength)
         return nearest_in_planes(planes, centers)[0]
 
-    def span(start: int, stop: int) -> np.ndarray:
+    def span(start: int, stop: int) -> None:
         found = search(start, stop)
         if usable[-1] >= len(usable):
             found = usable.astype(np.int32).take(found)
@@ -66,25 +65,8 @@ def remap(
                 planes = coordinates(pixels[start:stop][wrong], space, soft)
                 found[wrong] = solid[nearest_in_planes(planes, centers[solid])[0]]
             found[alpha == 0] = len(palette) - 1
-        return _store(found, labels[start:stop])
+        labels[start:stop] = found
 
     size = _BAND * width if dither == "floyd-steinberg" else _SPAN
-    counts = np.add.reduce(map_spans(span, len(labels), size, progress))
-    return labels.reshape(height, width), counts[: len(palette)]
-
-
-@kernel
-def _store(found: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Copy the labels to bytes, and count them."""
-    for i in range(len(found)):
-        labels[i] = found[i]
-    # Four tallies, so that a run of one label does not wait on a single counter.
-    tallies = np.zeros((4, 256), np.int64)
-    for i in range(len(labels) // 4):
-        for lane in range(4):
-            tallies[lane, labels[4 * i + lane]] += 1
-    for i in range(len(labels) // 4 * 4, len(labels)):
-        tallies[0, labels[i]] += 1
-    for label in range(256):
-        tallies[0, label] += tallies[1, label] + tallies[2, label] + tallies[3, label]
-    return tallies[0]
+    map_spans(span, len(labels), size, progress)
+    return labels.reshape(height, width)

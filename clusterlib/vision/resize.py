@@ -30,3 +30,10 @@ def resample(array: np.ndarray, shape: tuple[int, ...], *, period: int = 1) -> n
             sources = (2 * places + 1) * old // (2 * new)
             array = array.take(sources - (sources - places) % period, axis=axis)
     return array
+
+
+def spread(total: int, size: int, random: np.random.Generator) -> np.ndarray:
+    """One random index from each of `size` equal parts of range(total)."""
+    size = min(size, total)
+    edges = np.arange(size + 1) * total // size
+    return random.integers(edges[:-1], edges[1:])

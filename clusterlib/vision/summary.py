@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from ..core.checks import as_image, random_state
 from ..core.errors import InputError
-from .features import Features, PixelFeatures, cut_out, spread
-from .histogram import Histogram, color_histogram
+from .features import Features, PixelFeatures, cut_out
+from .histogram import sampled_histogram
 from .roi import Region, as_region
 
 MAX_POINTS = 1 << 15
@@ -57,7 +57,11 @@ def summarize_pixels(pixels: PixelFeatures, seed: int) -> Summary:
     """`summarize` for an image that is already prepared."""
     features, random = pixels.features, random_state(seed)
     if features.is_color_only:
-        histogram = _histogram(pixels, random)
+        image = cut_out(pixels.image, None if pixels.region is None else pixels.counted)
+        # In a and b, or as directions, colors lie closer together, so the bins must be finer.
+        histogram = sampled_histogram(
+            image, at_least=4096 if features.holds_color else 8192, pixels=_PHOTO_PIXELS
+        )
         colors, counts = histogram.colors, histogram.counts * (pixels.count / histogram.counts.sum())
         # The exact colors take the same route as the pixels will, and so lie at distance zero.
         planes = features.of_colors(colors.astype(np.uint8) if histogram.exact else colors)
@@ -88,19 +92,6 @@ def combine(summaries: Iterable[Summary]) -> Summary:
     if total is None:
         raise InputError("There is no image to fit a model to.")
     return total
-
-
-def _histogram(pixels: PixelFeatures, random: np.random.Generator) -> Histogram:
-    """Of some rows, if they show a photo; of all, if the colors are so few that a single pixel can matter."""
-    image, counted = pixels.image, None if pixels.region is None else pixels.counted
-    # In a and b, or as directions, colors lie closer together, so the bins must be finer.
-    bins = 4096 if pixels.features.holds_color else 8192
-    if pixels.count > 2 * _PHOTO_PIXELS and len(image) > 256:
-        rows = spread(len(image), max(256, len(image) * _PHOTO_PIXELS // pixels.count), random)
-        some = cut_out(as_image(image[rows]), None if counted is None else counted[rows])
-        if not (histogram := color_histogram(some, at_least=bins)).exact:
-            return histogram
-    return color_histogram(cut_out(image, counted), at_least=bins)
 
 
 def _thinned(parts: list[Summary]) -> Summary:

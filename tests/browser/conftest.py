@@ -22,7 +22,7 @@ def server(browser):
 
 @pytest.fixture
 def visit(browser, server):
-    """visit("/compression?k=4") gives a Visitor. An error on its page, or a request to another host, fails."""
+    """visit("/compression?k=4") gives a Visitor. A page error, or a request to another host, fails."""
     visitors = []
 
     def visit(path, **options):

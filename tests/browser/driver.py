@@ -24,7 +24,8 @@ STREAMLIT = [sys.executable, "-m", "streamlit", "run"]
 SETTLED = """() => {
     const waiting = '[data-test-script-state=running], [data-stale=true], [data-testid=stSkeleton]'
     const blankChart = '[data-testid=stPlotlyChart]:not(:has(.main-svg))'
-    return !document.querySelector(`${waiting}, ${blankChart}`) && Array.from(document.images).every(image => image.complete)
+    return !document.querySelector(`${waiting}, ${blankChart}`)
+        && Array.from(document.images).every(image => image.complete)
 }"""
 
 
@@ -38,7 +39,8 @@ class Server(NamedTuple):
 def serve(command=(*STREAMLIT, "app.py"), *, cwd=ROOT, env=None):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    flags = f"--server.address 127.0.0.1 --server.port {port} --server.headless true --browser.gatherUsageStats false"
+    flags = f"--server.address 127.0.0.1 --server.port {port} --server.headless true"
+    flags += " --browser.gatherUsageStats false"
     with tempfile.NamedTemporaryFile() as log:
         process = subprocess.Popen([*command, *flags.split()], cwd=cwd, env=env, stdout=log, stderr=log)
         try:

@@ -23,7 +23,7 @@ def open_page(monkeypatch):
 
 @pytest.fixture
 def run_snippet(tmp_path, monkeypatch):
-    """run_snippet(app) runs the code in the open Python tab, in an empty folder, and returns its variables."""
+    """run_snippet(app) runs the open Python tab's code, in an empty folder, and returns its variables."""
     monkeypatch.chdir(tmp_path)
 
     def run_snippet(app):

@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
@@ -81,3 +84,15 @@ def test_text_for_spreadsheets_and_paths():
         "_CON.png",
         "é.png",
     ]
+
+
+def test_a_session_lets_go_of_a_page_that_it_has_left(open_page, monkeypatch):
+    monkeypatch.setattr(cache, "_results", cache.TTLCache(10**9, 60, getsizeof=lambda entry: entry[1]))
+    app = open_page("segmentation", image="rocket")
+    photo = weakref.ref(Job("image", cl.sample_image, "rocket").result())
+    cache._results.clear()
+    gc.collect()
+    assert photo() is not None
+    app.switch_page("pages/home.py").run()
+    gc.collect()
+    assert photo() is None

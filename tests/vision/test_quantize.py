@@ -232,3 +232,16 @@ def test_thread_count_is_irrelevant(monkeypatch, dither):
     many = cl.quantize(image, 40, dither=dither).to_png()
     monkeypatch.setattr(threads, "THREADS", 1)
     assert cl.quantize(image, 40, dither=dither).to_png() == many
+
+
+def test_one_odd_pixel_in_a_large_drawing_is_kept():
+    image = np.full((2000, 2000, 3), 200, np.uint8)
+    image[1001, 7] = (201, 200, 200)
+    assert cl.quantize(image, 4).counts.tolist() == [3_999_999, 1]
+
+
+def test_a_large_photo_is_fitted_as_well_from_some_of_its_rows():
+    whole, sampled = (
+        cl.fidelity(image, cl.quantize(image, 16)) for image in (PHOTO, np.tile(PHOTO, (8, 8, 1)))
+    )
+    assert sampled.psnr == pytest.approx(whole.psnr, abs=0.1)

@@ -205,7 +205,7 @@ def cheapest(tree: Tree, members: Members, rule: int, slot: int, best: float) ->
 @inline
 def _lowest_bit(mask: np.uint64) -> int:
     # The bit's value as a float is exact, and its exponent is the answer.
-    return (np.float64(mask & (~mask + np.uint64(1))).view(np.int64) >> 52) - 1023
+    return int(np.float64(mask & (~mask + np.uint64(1))).view(np.int64) >> 52) - 1023
 
 
 @kernel

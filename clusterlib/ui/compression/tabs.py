@@ -68,7 +68,8 @@ def error_tab(image: ChosenImage, job: Job[Quantized]) -> None:
     with side:
         st.markdown("**Where color was lost.** The brighter a pixel, the more it changed.")
         st.html(
-            f'<div class="color-scale" style="background: linear-gradient(90deg, {",".join(ERROR_SCALE)})"></div>'
+            '<div class="color-scale" '
+            f'style="background: linear-gradient(90deg, {",".join(ERROR_SCALE)})"></div>'
             f'<div class="color-scale-ends"><span>0</span><span>ΔE {largest // 4}</span>'
             f"<span>{largest}</span></div>"
         )
@@ -85,7 +86,8 @@ def size_tab(image: ChosenImage, result: Quantized, png: bytes) -> None:
         st.markdown(
             f"| | Sum | Bits |\n|---|---|--:|\n"
             f"| Original | {width} × {height} × {depth} | {result.original_bits:,} |\n"
-            f"| Result | {count} × {depth} + {width} × {height} × {(count - 1).bit_length()} | {result.bits:,} |\n\n"
+            f"| Result | {count} × {depth} + {width} × {height} × {(count - 1).bit_length()} "
+            f"| {result.bits:,} |\n\n"
             f"That is {size_ratio(result.bits, result.original_bits)}."
         )
     with real:
@@ -93,7 +95,8 @@ def size_tab(image: ChosenImage, result: Quantized, png: bytes) -> None:
         st.subheader("The real files", anchor=False)
         st.markdown(
             f"| | Size | Bytes |\n|---|--:|--:|\n| {name.capitalize()} | {file_size(size)} | {size:,} |\n"
-            f"| Indexed PNG | {file_size(len(png))} | {len(png):,} |\n\nThe PNG is {size_ratio(len(png), size)}."
+            f"| Indexed PNG | {file_size(len(png))} | {len(png):,} |\n\n"
+            f"The PNG is {size_ratio(len(png), size)}."
         )
         if len(png) > size:
             st.caption(

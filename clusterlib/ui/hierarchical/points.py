@@ -28,7 +28,7 @@ from .tree import (
     show_method,
 )
 
-_TABS = ["Four linkages", "Merge by merge", "Heat map", "Download", "How it works", "Python"]
+_TABS = ["Merge by merge", "Four linkages", "Heat map", "Download", "How it works", "Python"]
 _ANIMATED, _IN_HEAT_MAP, _MOST_COLORS = 40, 240, 256
 
 

@@ -10,6 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from ...core.errors import InputError
 from ...vision.roi import as_region, counted_pixels
 from ...vision.segment_model import MAX_NAME, SegmentModel, default_name
+from ..callbacks import short_lived
 from ..labels import Labeled
 from ..pictures import Point
 from ..text import plain
@@ -161,4 +162,4 @@ def _control(
     """A widget for a value kept elsewhere. There is one `of` each class, so typing cannot land on another."""
     key = f"segmentation {label} {of}"
     st.session_state[key] = shown
-    widget(label, key=key, on_change=lambda: changed(st.session_state[key]), **more)
+    widget(label, key=key, on_change=short_lived(lambda: changed(st.session_state[key])), **more)
