@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -17,16 +18,20 @@ _SECONDS = 60 * float(os.environ.get("CLUSTERLIB_CACHE_MINUTES", 20))
 
 # Each entry is a result and its size.
 _results: TTLCache[str, tuple[Any, int]] = TTLCache(_MOST_BYTES, _SECONDS, getsizeof=lambda entry: entry[1])
+# A result that was pushed out, but that some page still holds, need not be made a second time.
+_alive: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 _lock = threading.Lock()
 
 
 def remembered(key: str, compute: Callable[[], Any]) -> Any:
     """The result stored under `key`, computed now if there is none. It is shared, so never change it."""
     with _lock:
-        entry = _results.get(key)
+        entry, held = _results.get(key), _alive.get(key)
     if entry is None:
-        result = compute()
+        result = compute() if held is None else held
         entry = result, 1000 + size_of(result, set())
+        with _lock, suppress(TypeError):  # bytes and tuples have no weak references
+            _alive[key] = result
         memory.allocated(entry[1])
     with _lock, suppress(ValueError):  # a result larger than the whole cache is not kept
         _results[key] = entry  # storing it again restarts its time

@@ -24,7 +24,12 @@ class ChosenImage:
     notes: tuple[str, ...]
     sample: str | None = None
     upload: Upload | None = None
-    value_range: tuple[float, float] | None = None
+    loaded: LoadedImage | None = None  # held, so that a photo in use is never decoded twice
+
+    @property
+    def value_range(self) -> tuple[float, float] | None:
+        """The stored values that became 0 and 255, for a deep upload."""
+        return self.loaded.value_range if self.loaded else None
 
     @property
     def stem(self) -> str:
@@ -68,13 +73,7 @@ def choose_image(default: str = "coffee") -> ChosenImage:
         loading = _loading(upload)
         loaded = loading.result()
         return ChosenImage(
-            loading.field("pixels"),
-            loaded.pixels,
-            upload.name,
-            loaded.notes,
-            None,
-            upload,
-            loaded.value_range,
+            loading.field("pixels"), loaded.pixels, upload.name, loaded.notes, None, upload, loaded
         )
     job = Job("image", sample_image, name)
     if name == "three_levels":

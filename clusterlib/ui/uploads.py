@@ -8,11 +8,15 @@ from functools import cached_property
 from typing import Literal
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ..core.errors import InputError
 from .text import show_error
+
+# Streamlit's web server would otherwise pass each upload of over a megabyte through a temporary file.
+MultiPartParser.spool_max_size = 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,12 @@
+import asyncio
 import gc
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from starlette.datastructures import Headers
+from starlette.formparsers import MultiPartParser
 
 import clusterlib as cl
 from clusterlib.io.export import safe_cell, safe_name
@@ -96,3 +100,21 @@ def test_a_session_lets_go_of_a_page_that_it_has_left(open_page, monkeypatch):
     app.switch_page("pages/home.py").run()
     gc.collect()
     assert photo() is None
+
+
+def test_a_result_too_large_for_the_cache_is_made_once_while_a_page_holds_it(monkeypatch):
+    monkeypatch.setattr(cache, "_results", cache.TTLCache(1000, 60, getsizeof=lambda entry: entry[1]))
+    held = cache.remembered("large", lambda: np.zeros(10_000))
+    assert cache.remembered("large", lambda: np.ones(10_000)) is held
+
+
+def test_a_large_upload_never_touches_the_disk():
+    async def body():
+        yield b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.jpg"\r\n\r\n'
+        yield bytes(5_000_000) + b"\r\n--x--\r\n"
+
+    parser = MultiPartParser(Headers({"Content-Type": "multipart/form-data; boundary=x"}), body())
+    with ThreadPoolExecutor(1) as pool:  # the browser tests leave an event loop running on this thread
+        file = pool.submit(asyncio.run, parser.parse()).result()["file"]
+    assert file.size == 5_000_000
+    assert file.file.name is None
