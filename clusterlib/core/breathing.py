@@ -26,7 +26,7 @@ def breathe(
     random: np.random.Generator,
     *,
     depth: int = 5,
-    tol: float = 1e-3,
+    tol: float,
     gain: float = 1e-4,
     max_cycles: int = 60,
     fixed: int = 0,

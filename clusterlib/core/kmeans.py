@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -121,16 +122,14 @@ def refined(
     centers: np.ndarray,
     random: np.random.Generator,
     *,
-    depth: int = 5,
     tol: float = 1e-3,
-    gain: float = 1e-4,
-    max_cycles: int = 60,
     fixed: int = 0,
     progress: Progress = silent,
+    **options: Any,
 ) -> np.ndarray:
     """`centers` after Lloyd and breathing, nearly converged. The options are those of `breathe`."""
     *_, best = lloyd(cloud, centers, tol=tol, fixed=fixed)
-    cycles = breathe(cloud, best, random, depth=depth, tol=tol, gain=gain, max_cycles=max_cycles, fixed=fixed)
+    cycles = breathe(cloud, best, random, tol=tol, fixed=fixed, **options)
     for cycle, breath in enumerate(cycles):
         best = breath.best
         progress(1 - 0.85**cycle)

@@ -1,0 +1,52 @@
+from clusterlib.ui.navigation import TOOLS
+from tests.browser.driver import STREAMLIT, Visitor, serve
+
+ENDLESS_APP = """
+import pathlib, time
+import streamlit as st
+from clusterlib.ui.runner import Job, reserve_progress_bar
+
+def work(size, progress):
+    try:
+        for _ in range(2400 * (size == 1)):
+            time.sleep(0.05)
+            progress(0.5)
+    except BaseException:
+        pathlib.Path(__file__).with_name("stopped").touch()
+        raise
+    return size
+
+reserve_progress_bar()
+st.text(f"Result {Job('size', work, st.slider('Size', 0, 5)).result()}")
+"""
+
+
+def test_a_long_job_shows_progress_and_stops_when_a_control_moves(browser, tmp_path):
+    (tmp_path / "endless.py").write_text(ENDLESS_APP)
+    with serve([*STREAMLIT, tmp_path / "endless.py"]) as server:
+        visitor = Visitor(browser, server.url)
+        visitor.slider("Size").press("ArrowRight")
+        visitor.page.get_by_text("Working… 50%").wait_for()
+        visitor.slider("Size").press("ArrowRight")
+        visitor.page.get_by_text("Result 2").wait_for()
+        for _ in range(200):
+            if not (tmp_path / "stopped").exists():
+                visitor.page.wait_for_timeout(50)
+        assert (tmp_path / "stopped").exists()
+        visitor.close()
+
+
+def test_each_card_on_the_home_page_is_one_link_to_its_tool(visit):
+    visitor = visit("/")
+    links = visitor.page.locator(".st-key-cards a")
+    assert [link.get_attribute("href") for link in links.all()] == list(TOOLS)
+    assert (
+        visitor.page.evaluate(
+            "Array.from(document.querySelectorAll('.st-key-cards img'), i => i.naturalWidth)"
+        )
+        == [600] * 7
+    )
+    picture = visitor.page.locator(".st-key-card_faces img").bounding_box()
+    with visitor.rerun():
+        visitor.page.mouse.click(picture["x"] + 40, picture["y"] + 40)
+    assert visitor.page.locator("h1").inner_text() == "PCA Faces"
