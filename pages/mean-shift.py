@@ -9,7 +9,7 @@ from clusterlib.ui.navigation import start_page
 start_page("mean-shift")
 with st.sidebar:
     subject = controls.choice(
-        "Cluster",
+        "Modes of",
         {"points": "Points", "colors": "Colors", "regions": "Regions"},
         key="shift",
         help="Points of a table, an image's colors, or its pixels by color and place.",

@@ -9,6 +9,7 @@ import clusterlib as cl
 from clusterlib.core.traces import trace_kmeans
 from clusterlib.plots.seeding import amount, run_scene
 from clusterlib.ui import controls, layout
+from clusterlib.ui.figure_row import figure_row
 from clusterlib.ui.navigation import start_page
 from clusterlib.ui.player import player
 from clusterlib.ui.points import choose_points, download_table
@@ -44,25 +45,16 @@ player(
     name=f"{data.stem}-k-means",
     height=starts.HEIGHT,
 )
-with st.container(horizontal=True, vertical_alignment="center"):
-    layout.figures(
-        (
-            "Inertia at the start",
-            amount(trace.inertias[0]),
-            "The sum of squared distances to the first centers.",
-        ),
-        (
-            "Inertia at the end",
-            amount(result.inertia),
-            "The same sum once the run has settled. Lower is better.",
-        ),
-        ("Iterations", f"{result.n_iter}", "How many times the centers moved."),
-        *data.agreement_figure(result.labels),
-    )
+with figure_row(
+    ("Inertia at the start", amount(trace.inertias[0]), "The sum of squared distances to the first centers."),
+    ("Inertia at the end", amount(result.inertia), "The same sum once the run has settled. Lower is better."),
+    ("Iterations", f"{result.n_iter}", "How many times the centers moved."),
+    *data.agreement_figure(result.labels),
+):
     download_table(data, result.labels)
 note(data.caption)
 if len(result.centers) < k:
-    note(f"There are only {len(result.centers)} distinct points, so each is a cluster.")
+    note("There are fewer distinct points than centers, so each is a cluster.")
 
 with layout.tabs(TABS, key="seeding_tab") as tab:
     if tab == "Clusters":

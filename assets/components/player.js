@@ -78,6 +78,7 @@ class Player {
     this.frames = scene.frames;
     this.root.classList.toggle("clickable", clickable);
     this.root.classList.toggle("still", this.frames.length < 2);
+    this.root.classList.toggle("plain", this.frames.length < 2 && !this.frames[0].title);
     this.part("hint").textContent = clickable ? hint : "";
     this.part("keys").hidden = !clickable;
     this.part("timeline").max = this.frames.length - 1;
@@ -109,7 +110,7 @@ class Player {
     this.part("title").textContent = title;
     this.part("caption").textContent = caption;
     this.part("count").textContent = `${at + 1} / ${last + 1}`;
-    this.canvas.ariaLabel = `${title}. ${caption}`;
+    this.canvas.ariaLabel = title ? `${title}. ${caption}` : caption;
     const timeline = this.part("timeline");
     timeline.value = at;
     timeline.ariaValueText = title;
@@ -189,7 +190,7 @@ class Player {
   }
 
   hover(place) {
-    const { points, names, axes, shade_name: shadeName } = this.scene;
+    const { points, names, axes, shade_name: shadeName, label_name: labelName } = this.scene;
     const tip = this.part("tip");
     const inside = Boolean(this.view?.holds(place));
     this.canvas.classList.toggle("inside", inside);
@@ -201,9 +202,10 @@ class Player {
     }
     tip.hidden = found < 0;
     if (found < 0) return;
-    const { shade } = this.frames[this.at];
+    const { shade, labels } = this.frames[this.at];
+    const cluster = labelName && labels?.[found] >= 0 && `${labelName} ${labels[found]}`;
     const values = axes.map((axis, i) => axis && `${axis}: ${spell(points[2 * found + i], 4)}`);
-    const lines = [names[found], ...values, shade && `${shadeName}: ${percent(shade[found])}`];
+    const lines = [names[found], ...values, cluster, shade && `${shadeName}: ${percent(shade[found])}`];
     tip.textContent = lines.filter(Boolean).join("\n");
     const flip = place[0] > this.canvas.clientWidth / 2;
     tip.style.transform = `translate(${place[0]}px, ${place[1]}px) translate(${flip ? "calc(-100% - 12px)" : "12px"}, -50%)`;
@@ -267,7 +269,8 @@ class Player {
         ? new Blob([pen.finish(layout.width, layout.height)], { type: "image/svg+xml" })
         : await new Promise((resolve) => canvas.toBlob(resolve));
     const href = URL.createObjectURL(file);
-    Object.assign(document.createElement("a"), { href, download: `${this.options.name}-${this.at + 1}.${format}` }).click();
+    const number = this.frames.length > 1 ? `-${this.at + 1}` : "";
+    Object.assign(document.createElement("a"), { href, download: `${this.options.name}${number}.${format}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 10000);
   }
 }

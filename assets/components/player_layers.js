@@ -80,7 +80,7 @@ const SHAPES = {
         pen.text(words, x, y, { fill, size: radius * (words.length > 1 ? 1.05 : 1.25), weight: 700, alpha });
       } else if (words) {
         const text = { fill: look.ink, size: 13 * look.unit, weight: 600, alpha };
-        pen.text(words, x, y - radius - 10 * look.unit, text);
+        pen.text(words, x, y - radius - 10 * look.unit, { ...text, halo: look.paper });
       }
     });
   },

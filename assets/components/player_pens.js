@@ -30,11 +30,15 @@ function canvasPen(context, font) {
       context.arc(x, y, Math.max(radius, 0), 0, 2 * Math.PI);
       paint(style);
     },
-    text(words, x, y, { fill, size, align = "center", weight = 400, alpha = 1, turn = 0 }) {
+    text(words, x, y, { fill, size, align = "center", weight = 400, alpha = 1, turn = 0, halo }) {
       context.save();
       context.translate(x, y);
       context.rotate((turn * Math.PI) / 180);
       Object.assign(context, { font: `${weight} ${size}px ${font}`, textAlign: align, globalAlpha: alpha });
+      if (halo) {
+        Object.assign(context, { strokeStyle: css(halo), lineWidth: size / 3 }).setLineDash([]);
+        context.strokeText(words, 0, 0.35 * size);
+      }
       context.fillStyle = css(fill);
       context.fillText(words, 0, 0.35 * size);
       context.restore();
@@ -66,12 +70,12 @@ function svgPen(font) {
     circle(x, y, radius, style) {
       parts.push(`<circle cx="${round(x)}" cy="${round(y)}" r="${round(radius)}" ${paint(style)}/>`);
     },
-    text(words, x, y, { fill, size, align = "center", weight = 400, alpha = 1, turn = 0 }) {
+    text(words, x, y, { fill, size, align = "center", weight = 400, alpha = 1, turn = 0, halo }) {
       const anchor = { left: "start", center: "middle", right: "end" }[align];
       parts.push(
         `<text transform="translate(${round(x)} ${round(y)}) rotate(${turn})" y="${round(0.35 * size)}" ` +
           `font-size="${round(size)}" font-weight="${weight}" text-anchor="${anchor}" ` +
-          `${paint({ fill, alpha })}>${escape(words)}</text>`,
+          `paint-order="stroke" ${paint({ fill, alpha, stroke: halo, width: size / 3 })}>${escape(words)}</text>`,
       );
     },
     clip({ left, top, width, height }, draw) {

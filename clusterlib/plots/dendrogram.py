@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from ..core.dendrogram import Dendrogram
 from ..io.palettes import hex_code
 from ..vision.views import distinct_colors
+from .points import MOST_COLORS
 from .style import ACCENT, MUTED, figure, marker_colors
 
 # Places to click between the branches, since Plotly reports clicks on points only.
@@ -51,6 +52,8 @@ def dendrogram_figure(
     clusters, weights = tree.node_clusters(k), tree.totals(tree.weights)
     means = None if swatches is None else np.rint(tree.means(swatches)).astype(np.uint8)
     palette = distinct_colors(k)
+    if swatches is None:  # as in plots of the points
+        palette = palette[np.arange(k) % MOST_COLORS]
     if own_colors and means is not None:
         roots = tree.top_nodes(k)
         palette[clusters[roots]] = means[roots]
@@ -178,9 +181,9 @@ def _click_grid(tree: Dendrogram, shown: int, top: float) -> go.Scatter:
     across = np.tile((np.arange(_CLICK_COLUMNS) + 0.5) * shown / _CLICK_COLUMNS - 0.5, _CLICK_ROWS)
     cuts = [[tree.k_at(level), level] for level in levels.tolist()]
     texts = [f"<i>Click to cut here: k = {count:,}</i>" for count, _ in cuts]
-    return _markers(
-        np.column_stack([across, levels]), texts, cuts, {"size": 1, "color": "rgba(139,139,153,0)"}
-    )
+    # Points that are not displayed still take clicks, and cost the browser nothing.
+    hidden = {"size": 1, "color": "rgba(139,139,153,0)", "maxdisplayed": 1}
+    return _markers(np.column_stack([across, levels]), texts, cuts, hidden)
 
 
 def _markers(xy: np.ndarray, texts: list[str], cuts: list[list[float]] | None, marker: dict) -> go.Scatter:

@@ -13,8 +13,6 @@ from .scene import Circles, Frame, Layer, Markers, Paths, Scene, progress_chart
 from .style import ACCENT, MUTED, figure
 
 _MOST_MARKED = 100
-# The player has this many colors.
-_COLORS = 256
 
 
 def climb_scene(
@@ -62,7 +60,7 @@ def climb_scene(
         key="windows",
     )
     found = f"{count:,} mode{'s' * (count > 1)}"
-    shading = " From anywhere in a shaded basin, a window climbs to that basin's mode." * bool(land.basins)
+    shading = " A shaded basin leads to its mode." * bool(land.basins)
     frames += [
         Frame(
             "Merge",
@@ -73,8 +71,8 @@ def climb_scene(
         ),
         Frame(
             found,
-            f"Each point takes a mode's color.{shading}",
-            labels=labels % _COLORS,
+            f"Each point takes a mode's color.{shading} Press play to watch the windows climb.",
+            labels=labels,
             layers=[_basins(land), trails, modes],
         ),
     ]

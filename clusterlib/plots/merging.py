@@ -12,6 +12,7 @@ from ..core.hierarchy import directions
 from ..core.plane import Plane
 from ..vision.views import distinct_colors
 from .dendrogram import branches
+from .points import MOST_COLORS
 from .scene import Chart, Frame, Markers, Scene, Segments
 from .style import figure, marker_colors
 
@@ -116,7 +117,7 @@ def _under_clusters(
     cells: go.Heatmap, labels: np.ndarray, names: Sequence[str], **y_axis: object
 ) -> go.Figure:
     present, numbers = np.unique(labels, return_inverse=True)
-    colors = marker_colors(numbers, distinct_colors(present[-1] + 1)[present])
+    colors = marker_colors(numbers, distinct_colors(MOST_COLORS)[present % MOST_COLORS])
     titles = [html.escape(name, quote=False) for name in names]
     strip = go.Heatmap(
         z=[numbers],

@@ -9,11 +9,30 @@ import plotly.graph_objects as go
 from ..vision.views import distinct_colors
 from .style import MUTED, figure, marker_colors
 
+MOST_COLORS = 256  # later clusters take the same colors again
+
+
+def colors_like(labels: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """A color number for each cluster of `labels`: that of the cluster of `other` which it overlaps most.
+
+    No two get the same number. Label -1 is in no cluster.
+    """
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    colors = np.arange(labels.max() + 1)
+    # Matching takes cubic time, and nobody can tell more colors apart.
+    rows, columns = min(len(colors), MOST_COLORS), min(max(len(colors), int(other.max()) + 1), MOST_COLORS)
+    both = (labels >= 0) & (labels < rows) & (other >= 0) & (other < columns)
+    overlap = np.bincount(labels[both].astype(np.int64) * columns + other[both], minlength=rows * columns)
+    colors[:rows] = linear_sum_assignment(overlap.reshape(rows, columns), maximize=True)[1]
+    return colors
+
 
 def scatter(
     xy: np.ndarray,
     labels: np.ndarray | None = None,
     *,
+    like: np.ndarray | None = None,
     centers: np.ndarray | None = None,
     axes: tuple[str, str] = ("x", "y"),
     names: Sequence[str] = (),
@@ -22,15 +41,19 @@ def scatter(
 ) -> go.Figure:
     """`xy` (n, 2), a few thousand at most, on axes of one scale. Label -1 is gray. An unnamed axis is hidden.
 
-    Center i, of `centers` (k, 2), has the color of label i. `names` and `label_name` show on hover.
+    Center i, of `centers` (k, 2), has the color of label i. `like` is another labeling of the points, whose
+    colors these clusters should share. `names` and `label_name` show on hover.
     """
     size = float(np.clip(0.075 * height / len(xy) ** 0.25, 3, 11))
     hover = "%{text}<br>" * bool(len(names)) + "%{x:.4~g}, %{y:.4~g}"
     marker: dict[str, object] = {"size": size, "opacity": 0.85, "color": MUTED}
-    count = max(1 if labels is None else int(labels.max()) + 1, 1 if centers is None else len(centers))
-    palette = np.vstack([list(bytes.fromhex(MUTED[1:])), distinct_colors(count)])
+    colors = np.arange(max(0 if labels is None else labels.max() + 1, 0 if centers is None else len(centers)))
+    if labels is not None and like is not None:
+        colors[: labels.max() + 1] = colors_like(labels, like)
+    colors %= MOST_COLORS
+    palette = np.vstack([list(bytes.fromhex(MUTED[1:])), distinct_colors(int(colors.max(initial=0)) + 1)])
     if labels is not None:
-        marker |= marker_colors(np.maximum(labels, -1) + 1, palette)
+        marker |= marker_colors(np.append(colors, -1)[labels] + 1, palette)
         hover += f"<br>{label_name} %{{customdata}}" if label_name else ""
     traces = [
         go.Scatter(
@@ -44,10 +67,10 @@ def scatter(
         )
     ]
     if centers is not None:
-        colors = marker_colors(np.arange(len(centers)) + 1, palette)
+        fills = marker_colors(colors[: len(centers)] + 1, palette)
         # A dark rim inside a light one shows on either theme.
         for grow, rim in ((4, "white"), (0, "#1C1C26")):
-            symbol = {"size": size + 7 + grow, "line": {"width": 2, "color": rim}, **colors}
+            symbol = {"size": size + 7 + grow, "line": {"width": 2, "color": rim}, **fills}
             hover = "Center %{pointNumber}<br>%{x:.4~g}, %{y:.4~g}<extra></extra>"
             traces.append(
                 go.Scatter(

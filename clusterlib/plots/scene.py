@@ -110,6 +110,7 @@ class Scene:
     axes: tuple[str, str] = ("x", "y")  # an axis with no name has no ticks
     names: Sequence[str] = ()  # shown on hover
     shade_name: str = "Share"
+    label_name: str = "Cluster"  # shown on hover with a point's label, unless it is empty
     backdrop: Sequence[Layer] = ()  # beneath every frame
     include: ArrayLike | None = None  # more places (m, 2) that the view must cover
 
@@ -158,7 +159,8 @@ def pack(scene: Scene, **options: object) -> bytes:
         if name in ("points", "include", "xy", "start", "end"):
             return store(np.asarray(value), "<f8")
         if name in ("labels", "shade", "color") and np.ndim(np.asarray(value)):
-            return store(np.asarray(value), "<f4" if name == "shade" else "<i2")
+            array = np.asarray(value)
+            return store(array, "<f4" if name == "shade" else "<i2" if (array < 2**15).all() else "<i4")
         if isinstance(value, Sequence | np.ndarray):
             return [outline(item) for item in value]
         return value.item() if isinstance(value, np.generic) else value

@@ -1,6 +1,6 @@
 """K-means as scenes for the player: the picks, Lloyd's half-steps, a repair, and the worked example."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -10,9 +10,11 @@ from ..core.plane import Plane
 from ..core.seeding import Pick
 from ..core.traces import Repair, Round, State, Trace, record_pick
 from ..core.worked_example import FIRST, POINTS
+from .points import colors_like
 from .scene import Cells, Chart, Frame, Layer, Markers, Paths, Scene, Segments, progress_chart
 
 INERTIA = "Inertia: sum of squared distances"
+_MOST_NAMED = 20
 _WEIGHTS = {
     "random": "Every point is as likely as any other, however close it is to a center.",
     "k-means++": "A point's weight is its squared distance to the nearest center, so far groups light up.",
@@ -188,6 +190,23 @@ def repair_scene(repair: Repair, xy: np.ndarray, plane: Plane) -> Scene:
         title = "Repaired" if cycle is repair.cycles[-1] else f"{name}: settle again"
         frames.append(frame(title, caption, now, colors, at + 1))
     return Scene(xy, frames, axes=plane.axes)
+
+
+def truth_scene(
+    xy: np.ndarray,
+    truth: np.ndarray,
+    labels: np.ndarray,
+    classes: Sequence[str],
+    plane: Plane,
+    names: Sequence[str],
+) -> Scene:
+    """Known classes in the colors of the clusters `labels`. A few `classes` are named on the plot."""
+    present = [at for at in range(len(classes)) if at in truth] if len(classes) <= _MOST_NAMED else []
+    middles = np.reshape([np.median(xy[truth == at], axis=0) for at in present], (-1, 2))
+    titles = Markers(middles, "dot", 0, [classes[at][:24] for at in present])
+    colors = np.append(colors_like(truth, labels), -1)[truth]
+    frame = Frame("", "The points, colored by their true labels.", labels=colors, layers=[titles])
+    return Scene(xy, [frame], axes=plane.axes, names=names, label_name="")
 
 
 def example_scene(pick: Pick, squared: bool) -> Scene:

@@ -21,14 +21,10 @@ def mount(name: str, *, key: str, data: object, **events: Callable[[Any], object
     """Show the component `name`. When its script calls ``setTriggerValue(event, value)``, the handler of that
     name gets the value before the page runs again.
 
-    Styles are not isolated, so each sheet keeps to classes that start with its component's name.
+    Its files are name.js, name.css and, if it has them, name.html and more scripts called name_*.js. Only one
+    with a name.html has its styles isolated; other sheets keep to classes that start with their name.
     """
-    component = st.components.v2.component(
-        f"clusterlib_{name}",
-        js=asset(f"components/{name}.js"),
-        css=asset(f"components/{name}.css"),
-        isolate_styles=False,
-    )
+    component = st.components.v2.component(f"clusterlib_{name}", **_sources(name))
 
     def deliver(event: str) -> None:
         value, handler = st.session_state[key].get(event), events[event]
@@ -39,6 +35,19 @@ def mount(name: str, *, key: str, data: object, **events: Callable[[Any], object
         f"on_{event}_change": short_lived(partial(deliver, event)) for event in events
     }
     component(key=key, data=data, **callbacks)
+
+
+@cache
+def _sources(name: str) -> dict[str, Any]:
+    folder = ASSETS / "components"
+    scripts = [*sorted(path.name for path in folder.glob(f"{name}_*.js")), f"{name}.js"]
+    html = asset(f"components/{name}.html") if (folder / f"{name}.html").exists() else None
+    return {
+        "js": "\n".join(asset(f"components/{script}") for script in scripts),
+        "css": asset(f"components/{name}.css"),
+        "html": html,
+        "isolate_styles": html is not None,
+    }
 
 
 def image_url(data: bytes, place: str) -> str:

@@ -2,16 +2,11 @@
 
 from collections.abc import Callable
 
-import streamlit as st
-
 from ..io.export import safe_name
+from ..plots.points import MOST_COLORS
 from ..plots.scene import Scene, pack
 from ..plots.style import cluster_colors
-from .callbacks import short_lived
-from .components import asset
-
-_SCRIPTS = ("player_pens", "player_layers", "player_stage", "player")
-_COLORS = 256
+from .components import mount
 
 
 def player(
@@ -28,20 +23,8 @@ def player(
     """Show `scene` at frame `start` (-1 is the last). A rerun with the same scene leaves playback alone.
 
     `on_click` gets a clicked place, in the data's coordinates, before the page runs again.
-    `name` starts the names of downloaded frames.
+    `name` starts the names of downloaded frames. A single frame with no title is shown as a plain plot.
     """
-
-    def deliver() -> None:
-        place = st.session_state[key].get("click")
-        if on_click and place:
-            on_click(float(place[0]), float(place[1]))
-
-    component = st.components.v2.component(
-        "clusterlib_player",
-        html=asset("components/player.html"),
-        css=asset("components/player.css"),
-        js="\n".join(asset(f"components/{script}.js") for script in _SCRIPTS),
-    )
     data = pack(
         scene,
         start=start,
@@ -50,6 +33,6 @@ def player(
         click_hint=click_hint,
         name=safe_name(name),
         height=height,
-        colors=cluster_colors(_COLORS),
+        colors=cluster_colors(MOST_COLORS),
     )
-    component(key=key, data=data, on_click_change=short_lived(deliver))
+    mount("player", key=key, data=data, click=on_click and (lambda place: on_click(*map(float, place))))

@@ -23,6 +23,7 @@ from .uploads import Upload, uploader
 
 _SIZES = (30, 60, 150, 300, 600, 1500, 3000, 10_000, 100_000)
 _USUAL_SIZE = 600
+_MOST_CLASSES = 50  # a column with more says nothing about k
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,7 @@ class PointData:
     with_clusters: Callable[[np.ndarray], pd.DataFrame]
     sample: str | None = None
     names: tuple[str, ...] = ()  # of the points that are shown
+    classes: tuple[str, ...] = ()  # the names of a table's known classes
     selection: Selection | None = None
 
     @cached_property
@@ -59,7 +61,8 @@ class PointData:
             f"{count:,} points" + (f": {POINT_SETS[self.sample].about[:-1].lower()}" if self.sample else "")
         ]
         if self.selection and self.selection.dropped:
-            parts.append(f"{self.selection.dropped:,} more dropped for missing values")
+            dropped = self.selection.dropped
+            parts.append(f"{dropped:,} of {count + dropped:,} rows dropped for a missing value")
         if len(self.shown) < count:
             parts.append(f"a random {len(self.shown):,} are drawn, all are clustered")
         if not self.plane.exact:
@@ -76,17 +79,6 @@ class PointData:
         """`agreement` as a row for `layout.figures`, or no row."""
         score, help = self.agreement(labels), "With the true labels: 1 is the same grouping, 0 is chance."
         return [] if score is None else [("Agreement (ARI)", f"{round(score, 2) + 0:.2f}", help)]
-
-    def truth_like(self, labels: np.ndarray) -> np.ndarray:
-        """`truth`, renumbered so that each class has the color of the cluster that it overlaps most."""
-        from scipy.optimize import linear_sum_assignment  # slow to import
-
-        truth = np.asarray(self.truth)
-        known, classes = (truth >= 0) & (labels >= 0), int(truth.max()) + 1
-        colors = max(classes, int(labels.max()) + 1)
-        overlap = np.bincount(truth[known] * colors + labels[known], minlength=classes * colors)
-        _, color = linear_sum_assignment(overlap.reshape(classes, colors), maximize=True)
-        return np.append(color, -1)[truth]
 
     def in_own_units(self, points: np.ndarray) -> pd.DataFrame:
         """Centers or modes as a table, with any standardizing undone."""
@@ -134,6 +126,16 @@ def download_table(data: PointData, labels: np.ndarray, *, primary: bool = True)
     )
 
 
+def show_centers(data: PointData, centers: np.ndarray, labels: np.ndarray, noun: str) -> None:
+    """A table of centers or modes in the data's own units, with their sizes, and its download."""
+    table = data.in_own_units(centers)
+    sizes = np.bincount(labels, minlength=len(table))
+    for name, values in (("points", sizes), ("cluster", np.arange(len(table)))):
+        table.insert(0, f"{name} (found)" if name in table else name, values, allow_duplicates=True)
+    st.dataframe(table.iloc[:1000, :100], hide_index=True, height="auto" if len(table) < 9 else 330, alt=noun)
+    layout.download(f"{noun} (CSV)", lambda: csv_bytes(table), f"{data.stem}-{noun.lower()}.csv")
+
+
 def _generated(name: str) -> PointData:
     # A link cannot ask for a default by its value: what the session remembers would win.
     if st.query_params.pop("usual", None):
@@ -179,10 +181,12 @@ def _from_table(upload: Upload) -> PointData:
     selection = choosing.result()
     label_column, name_column = choose_labels(reading)
 
-    truth, k, names = None, 3, ()
+    truth, k, names, classes = None, 3, (), ()
     if label_column is not None:
-        truth = Job("truth", Table.classes, reading, label_column).result()[selection.rows]
-        k = max(2, int(truth.max()) + 1)
+        truth, classes = Job("truth", Table.classes, reading, label_column).result()
+        truth = truth[selection.rows]
+        found = int(np.count_nonzero(np.bincount(truth + 1)[1:]))
+        k = found if 2 <= found <= _MOST_CLASSES else k
     if name_column is not None:
         shown = table.frame[name_column].iloc[selection.rows[sample_rows(len(selection.rows))]]
         names = tuple(shown.astype("str").fillna("").str[:80])
@@ -198,5 +202,6 @@ def _from_table(upload: Upload) -> PointData:
         truth,
         lambda labels: table.with_clusters(selection, labels),
         names=names,
+        classes=classes,
         selection=selection,
     )

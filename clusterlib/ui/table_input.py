@@ -93,10 +93,7 @@ def choose_columns(reading: Job[Table]) -> tuple[Job[Selection], bool]:
         persist_state="session",
     )
     listed = None if columns == table.measurements and len(columns) > _MANY_COLUMNS else columns
-    job = Job("data", Table.select, reading, columns=listed, standardize=standardize)
-    if dropped := job.result().dropped:
-        note(f"Dropped {dropped:,} of {len(table.values):,} rows for a missing value in these columns.")
-    return job, standardize
+    return Job("data", Table.select, reading, columns=listed, standardize=standardize), standardize
 
 
 def choose_labels(reading: Job[Table]) -> tuple[str | None, str | None]:

@@ -1,11 +1,14 @@
 import io
+import xml.etree.ElementTree as ET
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 from scipy.cluster.hierarchy import fcluster
 
+import clusterlib as cl
 from clusterlib.core.scores import compare_labels
+from clusterlib.plots.style import cluster_colors
 
 
 def click_tree(visitor, across, down):
@@ -38,3 +41,17 @@ def test_a_click_on_the_tree_cuts_the_picture(visit):
     mask = np.array(Image.open(io.BytesIO(visitor.download("Label mask"))))
     assert k > 2
     assert (mask.shape, len(np.unique(mask))) == ((400, 600), k)
+
+
+def test_the_points_follow_the_cut_and_keep_their_colors_in_all_four_linkages(visit):
+    visitor = visit("/hierarchical?hierarchical_tab=Four+linkages&n_clusters=4")
+    visitor.slide("Clusters", 5)
+    labels = cl.linkage(cl.point_set("blobs").points).cut(5)
+    colors = ["rgb({},{},{})".format(*bytes.fromhex(color[1:])) for color in cluster_colors(5)]
+    expected = [colors[label] for label in labels]
+    dots = ET.fromstring(visitor.download("Download this frame as SVG")).findall(".//{*}circle")
+    assert [dot.get("fill") for dot in dots] == expected
+    fills = "dots => dots.map(dot => dot.style.fill.replaceAll(' ', ''))"
+    assert visitor.page.get_by_test_id("stTabs").locator(".point").evaluate_all(fills) == 4 * expected
+    visitor.page.locator(".player canvas").hover(position={c: float(dots[0].get(f"c{c}")) for c in "xy"})
+    assert f"Cluster {labels[0]}" in visitor.page.locator(".player .tip").inner_text()

@@ -25,9 +25,9 @@ def test_playback_needs_no_server_and_ends_on_the_result_that_the_url_names(visi
     visitor.slide("Clusters", 5)  # the default of the data shown before
     visitor = visit("/seeding?" + urlsplit(visitor.page.url).query)
     page, runs = visitor.page, visitor.finished_runs
-    title = page.locator(".player .title")
+    title = page.locator(".player .title").first
 
-    page.locator(".player canvas").press("Home")
+    page.locator(".player canvas").first.press("Home")
     expect(title).to_have_text("Pick 1 of 5: weigh the points")
     page.keyboard.press("ArrowRight")
     expect(title).to_have_text("Pick 1 of 5: draw")

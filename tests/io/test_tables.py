@@ -274,4 +274,20 @@ def test_classes_ignore_letter_case_and_leave_out_gaps():
         + "".join(f"p{i},s{i % 2},{c},1.{i}\n" for i, c in enumerate(["a", "A", "NA", "b", "", "b"] * 2))
     )
     assert table.label_columns == ["Class", "site"]
-    assert table.classes("Class")[:6].tolist() == [0, 0, -1, 1, -1, 1]
+    numbers, names = table.classes("Class")
+    assert (numbers[:6].tolist(), names) == ([0, 0, -1, 1, -1, 1], ("a", "b"))
+
+
+@pytest.mark.parametrize(
+    ("name", "is_id"),
+    [(name, True) for name in ("Matrikelnr.", "Student number", "Roll No", "CUSTOMERID", "Kundennummer")]
+    + [(name, False) for name in ("Number of visits", "Lipid", "Amount paid", "Income", "num_rooms")],
+)
+def test_a_roster_number_is_not_a_measurement(name, is_id):
+    table = load(f"{name},grade\n2481,1.3\n2017,2.7\n2950,1.0\n")
+    assert table.set_aside == ({name: "id"} if is_id else {})
+
+
+def test_a_column_of_few_classes_is_the_likelier_label():
+    table = load("country,continent,gdp\n" + "".join(f"c{i % 30},k{i % 3},{i}.5\n" for i in range(90)))
+    assert table.label_columns == ["continent", "country"]

@@ -63,7 +63,7 @@ def test_bad_centers_get_a_message(text):
 def test_an_upload_is_scored_and_its_snippet_runs(open_page, run_snippet, tmp_path):
     app = upload(open_page("seeding", seeding_tab="Python"), TABLE)
     assert app.multiselect[0].value == ["a", "b"]
-    assert "Dropped 1 of 30 rows" in captions(app)
+    assert "1 of 30 rows dropped" in captions(app)
     assert "id (an id)" in captions(app)
     assert figures(app)["Agreement (ARI)"] == "1.00"
     (tmp_path / "mine.csv").write_text(TABLE)

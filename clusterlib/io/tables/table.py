@@ -15,7 +15,12 @@ from ...core.errors import InputError
 from .numbers import kind_of
 
 _ID_WORDS = {"id", "idx", "index", "key", "rowid", "rownames", "uid", "zip", "zipcode", "code", "unnamed"}
-_ID_NAMES = {"#", "no", "nr", "row", "number", "sample", "subject", "case", "obs"}
+# These name an id only if no value repeats: "Student number", "Matrikelnr.", "CUSTOMERID".
+_ID_NAME = re.compile(
+    r"#|row|sample|subject|case|obs|student|patient|participant|respondent|matr[ií]cul[ae]"
+    r"|(.* )?(no|num|number|#)|.*(nr|nummer)"
+    r"|(student|customer|user|patient|subject|sample|record|order|product|person|employee)(id|no)"
+)
 _LABEL_WORDS = {"label", "labels", "class", "cluster", "target", "group", "category", "species", "type"}
 _LABEL_NAMES = {"y", "gnd", "truth", "outcome", "kind", "digit", "sex", "gender", "year"}
 
@@ -83,7 +88,9 @@ class Table:
         """The columns whose few, repeated values could be known classes, likeliest first."""
         counts = {name: self.frame[name].nunique() for name in self.name_columns}
         found = [name for name, count in counts.items() if 1 < count <= min(500, len(self.frame) / 2)]
-        return sorted(found, key=lambda name: not _LABEL_WORDS.intersection(_words(name)))
+        return sorted(
+            found, key=lambda name: (not _LABEL_WORDS.intersection(_words(name)), counts[name] > 20)
+        )
 
     @property
     def name_columns(self) -> list[str]:
@@ -91,14 +98,18 @@ class Table:
         numeric = set(self.columns)
         return [c for c in self.frame if c not in numeric or self.set_aside.get(c) in ("id", "label")]
 
-    def classes(self, column: str) -> np.ndarray:
-        """A number for each row's value in `column`, whatever its letter case; -1 where it is missing."""
+    def classes(self, column: str) -> tuple[np.ndarray, tuple[str, ...]]:
+        """A number for each row's value in `column`, whatever its letter case, and each number's name.
+
+        A missing value is -1.
+        """
         codes, values = pd.factorize(self.frame[as_choice(column, "column", list(self.frame))])
         spellings = [unicodedata.normalize("NFKC", str(value)).casefold() for value in values]
         merged, _ = pd.factorize(
             np.array([None if s != "none" and kind_of(s) == "missing" else s for s in spellings], object)
         )
-        return np.append(merged, -1)[codes]
+        numbers, firsts = np.unique(merged, return_index=True)
+        return np.append(merged, -1)[codes], tuple(str(values[at]) for at in firsts[numbers >= 0])
 
     def select(self, columns: Sequence[str] | None = None, *, standardize: bool = False) -> Selection:
         """The rows that are complete in `columns`. `standardize` gives each mean 0 and deviation 1."""
@@ -141,7 +152,7 @@ class Table:
         counts_rows = (np.diff(values) == 1).all() and values[0] in (0, 1)
         if (
             _ID_WORDS.intersection(words)
-            or (whole_name in _ID_NAMES and distinct == len(values))
+            or (_ID_NAME.fullmatch(whole_name) and distinct == len(values))
             or (counts_rows and at == 0 and whole_name != "x" and len(self.columns) > 2)
             or (counts_rows and len(values) >= 20 and whole_name not in ("x", "y"))
         ):

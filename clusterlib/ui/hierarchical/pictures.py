@@ -13,6 +13,7 @@ from ...vision.color_tree import color_clusters, color_tree
 from ...vision.quantize import quantize
 from ...vision.regions import region_tree, segment_regions
 from .. import controls, layout
+from ..figure_row import figure_row
 from ..image_input import choose_image
 from ..labels import Labeled, labeled_regions
 from ..runner import Job
@@ -46,17 +47,16 @@ def show_colors() -> None:
 
     axis = f"{LINKAGES[method]} distance" + " (CIELAB)" * (metric == "euclidean")
     _stage(result, partial(show_dendrogram, cut, fold=False, swatches=tree.palette, axis=axis))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        error = result.areas.color_error(result.palette)
-        layout.figures(
-            ("Colors", f"{cut.k}", "The branches that the cut crosses."),
-            (
-                "Color error",
-                f"{error:.1f}",
-                "How far the picture is from the original: RMS, in levels of 255.",
-            ),
-            faithfulness(cophenetic_correlation(tree, tree.points, metric=metric)),
-        )
+    error = result.areas.color_error(result.palette)
+    with figure_row(
+        ("Colors", f"{cut.k}", "The branches that the cut crosses."),
+        (
+            "Color error",
+            f"{error:.1f}",
+            "How far the picture is from the original: RMS, in levels of 255.",
+        ),
+        faithfulness(cophenetic_correlation(tree, tree.points, metric=metric)),
+    ):
         result.download_mask(primary=True)
     _tabs(result, cut, tree.palette)
 
@@ -70,17 +70,16 @@ def show_regions() -> None:
     result = labeled_regions(image, labels, key="region_tree")
 
     _stage(result, partial(show_dendrogram, cut, swatches=tree.colors, axis="Border score"))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        pixels = result.areas.pixels
-        layout.figures(
-            ("Regions", f"{cut.k:,}", "The branches that the cut crosses."),
-            ("Largest", f"{pixels.max() / pixels.sum():.1%}", "Its share of the picture."),
-            (
-                "Superpixels",
-                f"{tree.n_leaves:,}",
-                "The pieces that merging starts from. Cut at height 0 to see them.",
-            ),
-        )
+    pixels = result.areas.pixels
+    with figure_row(
+        ("Regions", f"{cut.k:,}", "The branches that the cut crosses."),
+        ("Largest", f"{pixels.max() / pixels.sum():.1%}", "Its share of the picture."),
+        (
+            "Superpixels",
+            f"{tree.n_leaves:,}",
+            "The pieces that merging starts from. Cut at height 0 to see them.",
+        ),
+    ):
         result.download_mask(primary=True)
     _tabs(result, cut, tree.colors)
 

@@ -12,7 +12,9 @@ from ...core.plane import sample_points, sample_rows
 from ...core.precluster import is_quick, precluster
 from ...plots.merging import distance_map, evenly_in_order, merge_scene, values_map
 from ...plots.points import scatter
+from ...plots.scene import Frame, Scene
 from .. import layout
+from ..figure_row import figure_row
 from ..player import player
 from ..points import PointData, choose_points, download_table
 from ..runner import Job
@@ -29,7 +31,7 @@ from .tree import (
 )
 
 _TABS = ["Merge by merge", "Four linkages", "Heat map", "Download", "How it works", "Python"]
-_ANIMATED, _IN_HEAT_MAP, _MOST_COLORS = 40, 240, 256
+_ANIMATED, _IN_HEAT_MAP = 40, 240
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,10 @@ def show() -> None:
     with left:
         show_dendrogram(cut, names=names, axis=f"{LINKAGES[method]} distance")
     with right:
-        layout.chart(_scatter(data, labels, axes=data.plane.axes, height=HEIGHT), "clusters")
+        # The player's canvas follows the cut much sooner than Plotly redraws its points.
+        frame = Frame("", "The points, colored by cluster.", labels=labels[data.shown])
+        scene = Scene(data.xy, [frame], axes=data.plane.axes, names=data.names)
+        player(scene, key="cut_points", name=f"{data.stem}-clusters", height=HEIGHT)
         note(data.caption)
     if fit.groups:
         st.info(
@@ -72,18 +77,17 @@ def show() -> None:
             f"They were pre-clustered with k-means into {cut.tree.n_leaves:,} groups, which are the leaves.",
             icon=":material/info:",
         )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        layout.figures(
-            ("Clusters", f"{cut.k:,}", "The branches that the cut crosses."),
-            ("Largest", f"{np.bincount(labels).max() / len(labels):.1%}", "Its share of the points."),
-            faithfulness(fit.correlation()),
-            *data.agreement_figure(labels),
-        )
+    with figure_row(
+        ("Clusters", f"{cut.k:,}", "The branches that the cut crosses."),
+        ("Largest cluster", f"{np.bincount(labels).max() / len(labels):.1%}", "Its share of the points."),
+        faithfulness(fit.correlation()),
+        *data.agreement_figure(labels),
+    ):
         download_table(data, labels)
 
     with layout.tabs(_TABS, key="hierarchical_tab") as tab:
         if tab == "Four linkages":
-            _compare(data, metric, cut.k)
+            _compare(data, metric, cut.k, labels)
         elif tab == "Merge by merge":
             _animate(data, method, metric)
         elif tab == "Heat map":
@@ -107,12 +111,9 @@ def _fit(data: PointData, method: str, metric: str) -> _Fit:
     return _Fit(job, leaves, groups, metric)
 
 
-def _scatter(data: PointData, labels: np.ndarray, every: int = 1, **more: Any) -> Any:
-    shown, noun = labels[data.shown[::every]], "Cluster" * int(labels.max() < _MOST_COLORS)
-    return scatter(data.xy[::every], shown % _MOST_COLORS, names=data.names[::every], label_name=noun, **more)
-
-
-def _compare(data: PointData, metric: str, k: int) -> None:
+def _compare(data: PointData, metric: str, k: int, chosen: np.ndarray) -> None:
+    every = 1 + len(data.xy) // 1001
+    xy, rows, names = data.xy[::every], data.shown[::every], data.names[::every]
     for column, (method, title) in zip(st.columns(4), LINKAGES.items(), strict=True):
         fit = _fit(data, method, "euclidean" if method == "ward" else metric)
         labels = fit.labels(k)
@@ -122,7 +123,7 @@ def _compare(data: PointData, metric: str, k: int) -> None:
                 + " (Euclidean)" * (fit.metric != metric)
                 + " (pre-clustered)" * bool(fit.groups)
             )
-            figure = _scatter(data, labels, 1 + len(data.xy) // 1001, axes=("", ""), height=220)
+            figure = scatter(xy, labels[rows], like=chosen[rows], names=names, axes=("", ""), height=220)
             layout.chart(figure.update_layout(margin={"t": 0}), f"{method}-linkage")
             scores = f"Cophenetic {faithfulness(fit.correlation())[1]}"
             st.caption(scores + "".join(f" · ARI {value}" for _, value, _ in data.agreement_figure(labels)))

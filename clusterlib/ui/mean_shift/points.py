@@ -9,12 +9,12 @@ from ...core.bandwidth import BandwidthScan, round_bandwidths, scan_bandwidths
 from ...core.kmeans import KMeans
 from ...core.landscape import start_near, survey
 from ...core.mean_shift import MeanShift
-from ...io.export import csv_bytes
 from ...plots.mean_shift import climb_scene, drop_scene, scan_figure
 from ...plots.points import scatter
 from .. import controls, layout
+from ..figure_row import figure_row
 from ..player import player
-from ..points import PointData, choose_points, download_table
+from ..points import PointData, choose_points, download_table, show_centers
 from ..runner import Job
 from ..text import note
 from .common import METHOD, choose_kernel, scale_slider
@@ -59,7 +59,7 @@ def show() -> None:
         elif tab == "K-means":
             _show_kmeans(data, result)
         elif tab == "Modes":
-            _show_modes(data, result)
+            show_centers(data, result.centers, result.labels, "Modes")
         elif tab == "How it works":
             st.markdown(METHOD)
         else:
@@ -83,7 +83,7 @@ def _show_player(data: PointData, job: Job[MeanShift]) -> None:
         start=0 if place else -1,
         autoplay=bool(place),
         on_click=lambda x, y: state.update(dropped_window=(data.source.key, (x, y))),
-        click_hint="Click anywhere to drop a window",
+        click_hint="Click anywhere to drop a window.",
         name=f"{data.stem}-mean-shift",
         height=460,
     )
@@ -97,8 +97,7 @@ def _show_figures(data: PointData, result: MeanShift, scan: BandwidthScan) -> No
         ("Largest cluster", f"{result.sizes[0] / len(data.points):.1%}", "Its share of the points."),
         *data.agreement_figure(result.labels),
     ]
-    with st.container(horizontal=True, vertical_alignment="center"):
-        layout.figures(*rows)
+    with figure_row(*rows):
         if "dropped_window" in st.session_state:
             st.button(
                 "Show all windows",
@@ -148,7 +147,7 @@ def _show_kmeans(data: PointData, result: MeanShift) -> None:
         help="K-means has to be told. It starts at the number of modes.",
     )
     rival = Job("rival", cl.kmeans, data.source, min(k, len(data.points))).result()
-    both: dict[str, MeanShift | KMeans] = {"Mean shift": result, "K-means": rival}
+    both: dict[str, MeanShift | KMeans] = {"Mean-shift": result, "K-means": rival}
     for column, (title, each) in zip(st.columns(2, gap="medium"), both.items(), strict=True):
         with column:
             agreement = data.agreement(each.labels)
@@ -157,22 +156,13 @@ def _show_kmeans(data: PointData, result: MeanShift) -> None:
                 f"{len(each.centers):,} cluster{'s' * (len(each.centers) > 1)}"
                 + ("" if agreement is None else f" · agreement with the true labels {agreement:.2f}")
             )
-            centers = data.plane.project(each.centers[:_MOST_K])
-            labels = each.labels[data.shown]
             plot = scatter(
                 data.xy,
-                np.where(labels < 256, labels, -1),
-                centers=centers,
+                each.labels[data.shown],
+                like=result.labels[data.shown] if each is rival else None,
+                centers=data.plane.project(each.centers[:_MOST_K]),
                 axes=data.plane.axes,
                 names=data.names,
                 height=380,
             )
-            layout.chart(plot, f"{title.lower().replace(' ', '-')}-clusters")
-
-
-def _show_modes(data: PointData, result: MeanShift) -> None:
-    table = data.in_own_units(result.centers)
-    for name, values in (("points", result.sizes.astype(int)), ("cluster", np.arange(len(table)))):
-        table.insert(0, name if name not in table else f"{name} (mean shift)", values, allow_duplicates=True)
-    st.dataframe(table.iloc[:1000, :100], hide_index=True, alt="Modes")
-    layout.download("Modes (CSV)", lambda: csv_bytes(table), f"{data.stem}-modes.csv")
+            layout.chart(plot, f"{title.lower()}-clusters")

@@ -11,12 +11,11 @@ from ...core.race import race_starts
 from ...core.traces import trace_repair
 from ...io.export import csv_bytes
 from ...plots.choose_k import elbow_figure, silhouette_figure
-from ...plots.points import scatter
 from ...plots.race import race_figure
-from ...plots.seeding import repair_scene
+from ...plots.seeding import repair_scene, truth_scene
 from .. import controls, layout
 from ..player import player
-from ..points import PointData
+from ..points import PointData, show_centers
 from ..runner import Job
 from ..text import note
 from .starts import MAX_K, TITLES
@@ -28,28 +27,18 @@ _MOST_VALUES = 300_000
 
 def show_clusters(data: PointData, result: KMeans) -> None:
     """The centers as a table, beside the known classes if there are any."""
+    if data.truth is None:
+        show_centers(data, result.centers, result.labels, "Centers")
+        return
     left, right = st.columns(2, gap="medium")
     with left:
-        known = data.truth is not None
-        st.subheader("The true labels" if known else "The clusters", anchor=False)
-        plot = scatter(
-            data.xy,
-            (result.labels if data.truth is None else data.truth_like(result.labels))[data.shown],
-            centers=None if known else data.plane.project(result.centers),
-            axes=data.plane.axes,
-            names=data.names,
-            height=380,
-            label_name="" if known else "Cluster",
-        )
-        layout.chart(plot, "true-labels" if known else "clusters")
+        st.subheader("The true labels", anchor=False)
+        truth, labels = data.truth[data.shown], result.labels[data.shown]
+        scene = truth_scene(data.xy, truth, labels, data.classes, data.plane, data.names)
+        player(scene, key="truth", name=f"{data.stem}-true-labels", height=380)
     with right:
         st.subheader("The centers", anchor=False)
-        table = data.in_own_units(result.centers)
-        sizes = np.bincount(result.labels, minlength=len(table))
-        for name, values in (("points", sizes), ("cluster", np.arange(len(table)))):
-            table.insert(0, name if name not in table else f"{name} (k-means)", values)
-        st.dataframe(table.iloc[:, :100], hide_index=True, height="auto" if len(table) < 9 else 330)
-        layout.download("Centers", lambda: csv_bytes(table), f"{data.stem}-centers.csv")
+        show_centers(data, result.centers, result.labels, "Centers")
 
 
 def show_race(data: PointData, k: int) -> None:
@@ -94,7 +83,7 @@ def show_race(data: PointData, k: int) -> None:
             pd.DataFrame(rows | {"inertia": race.inertias.ravel(), "iterations": race.iterations.ravel()})
         )
 
-    layout.download("Every run", every_run, f"{data.stem}-race.csv")
+    layout.download("Every run (CSV)", every_run, f"{data.stem}-race.csv")
 
 
 def show_repair(data: PointData, result: KMeans) -> None:
