@@ -14,6 +14,8 @@ _EPSILON = np.finfo(np.float64).eps
 # half of its digits.
 _RESOLVED = 1e-8
 _BLOCK = 2048
+# With up to this many columns, reading the data costs more than decomposing it.
+_NARROW = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,11 @@ def pca(
     most = min(count, width)
     wanted = most if n_components is None else as_integer(n_components, "n_components", 1, most)
 
+    if width <= _NARROW and count > _BLOCK and (fit := _fit_narrow(points, wanted, standardize)):
+        progress(1.0)
+        return fit
     centered, mean, scale = _center(points, standardize)
+    del points  # often a converted copy, as large as the centered one
     progress(0.1)
     # Centering uses up one direction, so n rows span at most n - 1.
     energies, axes, total = _decompose(centered, min(wanted, count - 1), progress)
@@ -121,12 +127,43 @@ def _center(points: np.ndarray, standardize: bool) -> tuple[np.ndarray, np.ndarr
     centered -= shift
     mean, scale = points[0] + shift, np.ones(len(shift))
     if standardize:
-        deviation = np.sqrt(np.einsum("ij,ij->j", centered, centered) / (len(points) - 1))
-        # A column that varies only by rounding must not be blown up into a feature.
-        varies = deviation > 4 * _EPSILON * np.abs(mean)
-        scale[varies] = deviation[varies]
-        centered *= varies / scale
+        scale, factors = _scales(np.einsum("ij,ij->j", centered, centered) / (len(points) - 1), mean)
+        centered *= factors
     return centered, mean, scale
+
+
+def _scales(variances: np.ndarray, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's scale, and the factor that standardizes it."""
+    deviation = np.sqrt(np.maximum(variances, 0))
+    # A column that varies only by rounding must not be blown up into a feature.
+    varies = deviation > 4 * _EPSILON * np.abs(mean)
+    scale = np.where(varies, deviation, 1.0)
+    return scale, varies / scale
+
+
+def _fit_narrow(points: np.ndarray, wanted: int, standardize: bool) -> PCA | None:
+    """A fit in one pass, with no copy of the data. None if the covariance cannot resolve it."""
+    count, width = points.shape
+    # Measured from near the mean, products lose no digits, and a constant column is exactly zero.
+    origin = points[0] + (points[:: count // 256] - points[0]).mean(axis=0)
+    # Whole blocks of it, because broadcasting over short rows is slow.
+    rows = min(_BLOCK, 16_384 // width)
+    origins, ones = np.tile(origin, (rows, 1)), np.ones(rows)
+    sums, products = np.zeros(width), np.zeros((width, width))
+    for start in range(0, count, rows):
+        block = points[start : start + rows] - origins[: count - start]
+        sums += ones[: len(block)] @ block
+        products += block.T @ block
+    shift = sums / count
+    mean, scale, covariance = origin + shift, np.ones(width), (products - np.outer(sums, shift)) / (count - 1)
+    if standardize:
+        scale, factors = _scales(covariance.diagonal(), mean)
+        covariance = covariance * factors * factors[:, None]
+    values, columns = np.linalg.eigh(covariance)
+    variances, axes = values[::-1][:wanted], columns.T[::-1][:wanted]
+    if not variances[-1] > _RESOLVED * variances[0] > 0:
+        return None
+    return PCA(_fix_signs(axes.copy()), variances.copy(), float(covariance.trace()), mean, scale)
 
 
 def _decompose(centered: np.ndarray, count: int, progress: Progress) -> tuple[np.ndarray, np.ndarray, float]:

@@ -13,6 +13,7 @@ def cloud(count, width, rank=None, seed=0):
 
 
 SHAPES = [(200, 12, None), (15, 300, None), (30, 30, None), (100, 20, 4), (20, 100, 4), (2, 5, None)]
+SHAPES += [(5001, 20, None), (3000, 7, 3)]
 
 
 def test_a_case_solved_by_hand():
@@ -63,15 +64,28 @@ def test_signs_are_fixed_when_entries_tie(seed):
     assert_allclose(components[:, 0], [0.5**0.5] * 2)
 
 
-def test_standardizing_uses_the_sample_deviation_and_spares_constant_columns():
-    data = cloud(50, 3) * [1, 1e4, 1e-4]
-    rounding = np.where(np.arange(50) % 2, 0.1 + 0.2, 0.3)
-    padded = np.column_stack([data, np.full(50, 0.1), rounding])
+@pytest.mark.parametrize("count", [50, 5000])
+def test_standardizing_uses_the_sample_deviation_and_spares_constant_columns(count):
+    data = cloud(count, 3) * [1, 1e4, 1e-4]
+    rounding = np.where(np.arange(count) % 2, 0.1 + 0.2, 0.3)
+    padded = np.column_stack([data, np.full(count, 0.1), rounding])
     fit = cl.pca(padded, standardize=True)
     assert_allclose(fit.scale, [*data.std(axis=0, ddof=1), 1, 1])
     assert_allclose(fit.explained_variance, [*np.linalg.eigvalsh(np.corrcoef(data.T))[::-1], 0, 0])
     assert fit.total_variance == pytest.approx(3)
     assert_allclose(fit.reconstruct(fit.project(padded)), padded)
+    three = cl.pca(padded, 3, standardize=True)
+    assert_allclose(three.components, fit.components[:3], atol=1e-9)
+    assert_allclose([three.mean, three.scale], [fit.mean, fit.scale])
+
+
+def test_a_long_table_far_from_zero_with_an_outlier_first():
+    data = cloud(20_000, 3)
+    data[0] = 300
+    data = (data + 1e9) - 1e9
+    assert_allclose(
+        cl.pca(data + 1e9).explained_variance, np.linalg.eigvalsh(np.cov(data.T))[::-1], rtol=1e-9
+    )
 
 
 def test_weak_components_survive_large_offsets_and_mixed_units():
