@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import clusterlib as cl
+from clusterlib.io.png import plain_png
+from clusterlib.ui.uploads import Upload
 
 QUICK = {"atoms": 16, "patch": 6, "patches": 5000}
 TABS = ["Three dictionaries", "Atom", "Stages", "Usage", "Rebuild", "Denoise", "How it works"]
@@ -24,6 +26,16 @@ def test_the_snippet_gives_the_pages_dictionary(open_page, run_snippet, tmp_path
     expected = cl.learn_dictionary(cl.sample_image("grass"), 16, 6, 5000, max_side=256, seed=3)
     assert np.array_equal(variables["dictionary"].atoms, expected.atoms)
     assert cl.load_image(tmp_path / "atoms.png").shape[1] > 1000
+
+
+def test_more_photos_are_learned_from_too(open_page, run_snippet, tmp_path):
+    photos = [cl.sample_image("grass"), cl.sample_image("chelsea")]
+    (tmp_path / "cat.png").write_bytes(data := plain_png(photos[1]))
+    app = open_page("dictionary", **QUICK, side=256)
+    app.session_state["more_photos_files"] = [Upload("cat.png", data)]
+    app.session_state["dictionary_tab"] = "Python"
+    expected = cl.learn_dictionary(photos, 16, 6, 5000, max_side=256)
+    assert np.array_equal(run_snippet(app.run())["dictionary"].atoms, expected.atoms)
 
 
 def test_the_chosen_atom_is_cleared_with_its_dictionary(open_page):

@@ -286,3 +286,10 @@ def test_a_click_on_the_mosaic_finds_the_tile_that_is_drawn_there():
     assert [mosaic.tile_at(x, y) for y, x in places] == (picture[picture >= 100] - 100).tolist()
     assert len(np.unique(picture)) == 24
     assert mosaic.tile_at(*picture.shape[::-1]) is None
+
+
+def test_small_patches_overlap_less_on_a_large_picture(monkeypatch):
+    small = learn_dictionary(FACE, 32, 6, 5000)
+    apart, close = (rebuild_image(FACE, small, 2, overlap=overlap).psnr for overlap in (False, True))
+    monkeypatch.setattr("clusterlib.vision.dictionary.restoring.MAX_SIDE", 16)
+    assert apart + 1 < rebuild_image(FACE, small, 2, overlap=True).psnr < close

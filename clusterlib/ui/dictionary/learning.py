@@ -154,7 +154,7 @@ def usage_tab(job: Job[Dictionary]) -> None:
                 [Mosaic(dictionary.atoms[index, None], width=240).to_image() for index in atoms],
                 [f"{dictionary.counts[index]:,} patches" for index in atoms],
                 key=f"dictionary_{title.split()[0].lower()}",
-                width=96,
+                width=76,
                 on_click=lambda at, atoms=atoms: select_atom(job, atoms[at]),  # type: ignore[misc]
             )
 

@@ -7,16 +7,16 @@ import numpy as np
 import streamlit as st
 
 from ...core.errors import InputError
-from ...io.images import load_image
 from ...vision.dictionary import STAGES, Dictionary, learn_dictionary, load_dictionary, prepare_image
+from ...vision.dictionary.patches import check_fits, load_picture
 from .. import controls, layout
 from ..image_input import ChosenImage
-from ..runner import Job
+from ..runner import Job, ProgressBar
 from ..text import note
 from ..uploads import Upload, forget, uploader
 
-# Of all patches together, so that one visitor's run holds about 300 MB of them.
-_MOST_VALUES = 50_000_000
+# Of all patches together, so that one visitor's run holds at most 180 MB of them. The paper's run fits.
+_MOST_VALUES = 30_000_000
 _MOST_PHOTOS = 20
 
 
@@ -40,7 +40,7 @@ class Settings:
         """All that patches are taken from."""
         first = self.picture(color=self.sampling["color"])
         more = [
-            Job(f"picture{number}", prepare_image, _loading(photo, number), **first.options)
+            Job(f"picture{number}", load_picture, photo, **first.options)
             for number, photo in enumerate(self.more_photos, 2)
         ]
         return [first, *more] if more else first
@@ -119,7 +119,7 @@ def choose_settings(image: ChosenImage) -> Settings:
             "Learn from more photos",
             key="more_photos",
             many=True,
-            check=_check_photos,
+            check=lambda photos: _check_photos(photos, size, max_side=max_side, color=color),
             help=f"Patches are drawn from up to {_MOST_PHOTOS} more photos as well as the chosen image.",
         )
         saved = uploader(
@@ -149,15 +149,13 @@ def choose_settings(image: ChosenImage) -> Settings:
     return Settings(image, more, saved[0] if saved else None, preprocess, sampling, clustering)
 
 
-def _loading(photo: Upload, number: int) -> Job[np.ndarray]:
-    return Job(f"image{number}", load_image, photo)
-
-
-def _check_photos(photos: list[Upload]) -> None:
+def _check_photos(photos: list[Upload], patch_size: int, **options: object) -> None:
     if len(photos) > _MOST_PHOTOS:
         raise InputError(f"Choose at most {_MOST_PHOTOS} photos, not {len(photos):,}.")
-    for photo in photos:
-        try:
-            _loading(photo, 0).result()
-        except InputError as error:
-            raise InputError(f"{photo.name}: {error}" if len(photos) > 1 else str(error)) from None
+    with ProgressBar("Reading the photos") as progress:
+        for done, photo in enumerate(photos):
+            progress(done / len(photos))
+            try:
+                check_fits(Job("picture", load_picture, photo, **options).result(), patch_size)
+            except InputError as error:
+                raise InputError(f"{photo.name}: {error}" if len(photos) > 1 else str(error)) from None

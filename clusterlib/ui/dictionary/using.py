@@ -22,7 +22,7 @@ def rebuild_tab(settings: Settings) -> None:
     picture, side = layout.stage()
     with side:
         count = controls.slider(
-            "Atoms a patch", 1, 64, 8, key="sparsity", help="How many atoms may draw each patch."
+            "Atoms a patch", 1, 32, 8, key="sparsity", help="How many atoms may draw each patch."
         )
         overlap = controls.toggle(
             "Overlap", key="overlap", help="Average overlapping patches, which hides their seams."

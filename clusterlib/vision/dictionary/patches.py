@@ -10,6 +10,8 @@ from ...core.checks import as_image, as_integer
 from ...core.errors import InputError
 from ...core.jit import summing_kernel
 from ...core.threads import map_spans
+from ...io.files import Source
+from ...io.images import load_image
 from ..resize import shrink
 
 Images = np.ndarray | Sequence[np.ndarray]
@@ -31,6 +33,11 @@ def prepare_image(image: ArrayLike, *, max_side: int | None = MAX_SIDE, color: b
     if max_side is not None:
         pixels = shrink(pixels, as_integer(max_side, "max_side", 2))
     return pixels if color else with_alpha_of(pixels, channels_of(pixels, color=False))
+
+
+def load_picture(source: Source, *, max_side: int | None = MAX_SIDE, color: bool = False) -> np.ndarray:
+    """An image file, prepared. Many photos can be held this way, since none stays at its full size."""
+    return prepare_image(load_image(source), max_side=max_side, color=color)
 
 
 def channels_of(pixels: np.ndarray, *, color: bool) -> np.ndarray:

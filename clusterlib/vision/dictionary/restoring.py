@@ -12,7 +12,7 @@ from ...core.products import Factor
 from ...core.progress import Progress, silent, stage
 from .coding import MAX_ATOMS_PER_PATCH, Coder
 from .model import Dictionary
-from .patches import channels_of, check_fits, cut_patches, with_alpha_of, without_hidden
+from .patches import MAX_SIDE, channels_of, check_fits, cut_patches, with_alpha_of, without_hidden
 from .tiling import blend, grid
 from .whitening import moments
 
@@ -66,12 +66,12 @@ def rebuild_image(
 ) -> Restored:
     """Draw a uint8 image again from its code. With a gray dictionary, the result and its original are gray.
 
-    With `overlap`, patches lie a quarter of their size apart and are averaged, which hides their seams.
+    With `overlap`, patches lie about a quarter of their size apart and are averaged, which hides seams.
     """
     pixels = as_image(image)
     channels = channels_of(without_hidden(pixels), color=dictionary.color)
     coder = Coder(dictionary, atoms_per_patch)
-    stride = _close_stride(dictionary.patch_size) if overlap else dictionary.patch_size
+    stride = _close_stride(dictionary.patch_size, pixels) if overlap else dictionary.patch_size
     rebuilt, used = coder.approximate(channels, stride, progress)
     return Restored(with_alpha_of(pixels, _levels(rebuilt)), with_alpha_of(pixels, channels), used)
 
@@ -98,7 +98,7 @@ def denoise(
     colors, used = None, 0.0
     if dictionary.color:
         colors, used = coder.approximate(
-            channels_of(shown, color=True), _close_stride(size), stage(progress, 0, 0.5)
+            channels_of(shown, color=True), _close_stride(size, pixels), stage(progress, 0, 0.5)
         )
         progress = stage(progress, 0.5, 1)
     cleaned = np.zeros((3, *pixels.shape[:2]), np.float32)
@@ -106,7 +106,7 @@ def denoise(
         report = stage(progress, index / len(axes), (index + 1) / len(axes))
         noisy = _along(shown, axis)
         if colors is None:
-            estimate, count = coder.approximate(noisy, _close_stride(size), stage(report, 0, 0.5))
+            estimate, count = coder.approximate(noisy, _close_stride(size, pixels), stage(report, 0, 0.5))
             used += count
         else:
             estimate = _along(colors, axis)
@@ -155,8 +155,10 @@ def psnr(image: np.ndarray, original: np.ndarray) -> float:
     return 10 * math.log10(255**2 * errors.size / total) if total else math.inf
 
 
-def _close_stride(size: int) -> int:
-    return max(1, size // 4)
+def _close_stride(size: int, image: np.ndarray) -> int:
+    # A patch at every pixel takes four times as long as at every other, too long on a large picture.
+    large = image.shape[0] * image.shape[1] > MAX_SIDE**2
+    return max(2 if large and size >= 4 else 1, size // 4)
 
 
 def _along(colors: np.ndarray, axis: np.ndarray) -> np.ndarray:
@@ -181,7 +183,8 @@ def _wiener(
     residual = noisy - estimate
     power = np.maximum(uniform_filter(np.square(residual), 11, axes=(0, 1)), 1e-6)
     estimate = estimate + residual * np.maximum(1 - sigma**2 / power, 0)
-    places = grid(estimate, size, max(_close_stride(size), round(math.sqrt(estimate.size / 20_000))))
+    stride = _close_stride(size, noisy)
+    places = grid(estimate, size, max(stride, round(math.sqrt(estimate.size / 20_000))))
     sample = cut_patches(estimate, places.reshape(-1, 2), size)
     vectors = np.linalg.eigh(moments(sample - sample.mean(axis=1, keepdims=True))[1])[1]
     forward, back, width = Factor(vectors, np.float32), Factor(vectors.T, np.float32), size * size
@@ -195,7 +198,7 @@ def _wiener(
         patches = back.times(kept * forward.times(patches - means)[:, :width])[:, :width] + means
         return patches, 1 / (1 + np.einsum("ij,ij->i", kept, kept))
 
-    return blend(noisy, size, _close_stride(size), redraw, progress)
+    return blend(noisy, size, stride, redraw, progress)
 
 
 def _noise_level(pixels: np.ndarray) -> float:
