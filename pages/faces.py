@@ -63,8 +63,9 @@ with picture:
             on_click=lambda: st.session_state.update(faces_turn=turn + 1),
             help="Show others from the set.",
         )
-        reduced = "reduced to" if model.images.shape != faces.images.shape else "of"
-        note(f"{len(model.images):,} faces {reduced} {model.shape[1]} × {model.shape[0]} pixels. {about}")
+        count, height, width = faces.images.shape
+        reduced = f" Fitted at {model.shape[1]} × {model.shape[0]}." * (model.shape != (height, width))
+        note(f"{count:,} faces of {width} × {height} pixels. {about}{reduced}")
     show_skipped(faces)
 with side:
     error_help = "The root mean square difference from the original, in gray levels out of 255."
@@ -94,7 +95,7 @@ with side:
         )
         layout.download("Pictures", lambda: zip_bytes(sheets), "rebuilt-faces.zip")
 
-names = ["Eigenfaces", "The idea in 2-D", "Variance", "Build a face", "Your face", "Map", "All faces"]
+names = ["Eigenfaces", "The idea in 2-D", "Variance", "All faces", "Map", "Build a face", "Your face"]
 with layout.tabs([*names, "Recognition", "How it works", "Python"], key="faces_tab") as tab:
     if tab == "Eigenfaces":
         tabs.eigenfaces(fitting)

@@ -16,7 +16,7 @@ def unpack_faces(array: np.ndarray, *, column_major: bool) -> np.ndarray:
 
     `column_major` says that the array is MATLAB's, whose flattened pictures usually run down the columns.
     """
-    if not np.isfinite(array).all():
+    if not np.isfinite([array.min(), array.max()]).all():
         raise InputError("The array holds NaN or infinite values. Drop or fill those faces.")
     array = np.squeeze(array)
     if array.ndim == 2:

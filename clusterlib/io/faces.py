@@ -24,6 +24,7 @@ from .members import MAX_FILES, Member, list_members
 
 MAX_KEPT_PIXELS = 64_000_000
 MAX_DECODED_PIXELS = 10_000_000_000
+MAX_ARRAY_BYTES = 250_000_000
 SAMPLE_CREDIT = "Labeled Faces in the Wild (Huang, Ramesh, Berg and Learned-Miller, 2007), from scikit-image."
 
 
@@ -173,7 +174,7 @@ def _from_pictures(pictures: list[_Picture], size: int, progress: Progress) -> F
 
 
 def _from_arrays(data: bytes, size: int) -> Faces:
-    arrays = load_arrays(data)
+    arrays = load_arrays(data, max_bytes=MAX_ARRAY_BYTES)
     largest = max(arrays, key=lambda name: arrays[name].size)
     stack = unpack_faces(arrays[largest], column_major=data.startswith(b"MATLAB"))
     count, notes = len(stack), []

@@ -32,7 +32,7 @@ def error_figure(model: Eigenfaces, k: int) -> go.Figure:
 
 
 def accuracy_figure(recognition: Recognition, k: int) -> go.Figure:
-    """The share of held-out faces that are named rightly, against k."""
+    """The share of held-out faces that are named correctly, against k."""
     traces = [
         go.Scatter(
             x=recognition.ks,
@@ -44,7 +44,7 @@ def accuracy_figure(recognition: Recognition, k: int) -> go.Figure:
         )
         for (metric, accuracy), color in zip(recognition.accuracy.items(), (ACCENT, SECOND), strict=True)
     ]
-    result = figure(*traces, x="Components", y="Named rightly", showlegend=True)
+    result = figure(*traces, x="Components", y="Accuracy", showlegend=True)
     mark(result, k, f"k = {k}")
     return result.update_yaxes(tickformat=".0%", range=[0, 1.04])
 

@@ -12,6 +12,8 @@ from ..io.faces import Faces
 from .faces import fit_rows, working_images
 
 METRICS = ("euclidean", "cosine")
+# The search costs known times tested faces. This many give the accuracy to about one point.
+MAX_TESTED = 2500
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +29,9 @@ class Recognition:
 
     def matches(self, k: int, metric: str = "euclidean") -> np.ndarray:
         """For each tested face, the index of the nearest known face in the first `k` components."""
-        ks = np.array([as_integer(k, "k", 1, self.scores.shape[1])])
-        nearest = _nearest(self.scores[self.known], self.scores[self.tested], ks, silent)
-        return self.known[nearest[METRICS.index(as_choice(metric, "metric", METRICS)), 0]]
+        k, metric = as_integer(k, "k", 1, self.scores.shape[1]), as_choice(metric, "metric", METRICS)
+        nearest = _nearest(self.scores[self.known, :k], self.scores[self.tested, :k], np.array([k]), silent)
+        return self.known[nearest[METRICS.index(metric), 0]]
 
     def correct(self, k: int, metric: str = "euclidean") -> np.ndarray:
         """For each tested face, whether its match shows the same person. The mean is the accuracy."""
@@ -38,6 +40,8 @@ class Recognition:
 
 def recognize_faces(faces: Faces, *, size: int = 128, progress: Progress = silent) -> Recognition:
     """Fit on the first half of each person's pictures, and name the others by their nearest neighbor.
+
+    If over 2,500 are left to name, that many are taken, evenly spread.
 
     Turk and Pentland, "Eigenfaces for recognition", 1991.
     """
@@ -70,7 +74,8 @@ def _split(rows: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray
         tested += pictures[half:]
     if len(albums) < 2 or not tested:
         raise InputError("Recognition needs at least 2 people, and 2 different pictures of one of them.")
-    return np.sort(known), np.sort(tested)
+    count = min(len(tested), MAX_TESTED)
+    return np.sort(known), np.sort(tested)[np.arange(count) * len(tested) // count]
 
 
 def _nearest(known: np.ndarray, tested: np.ndarray, ks: np.ndarray, progress: Progress) -> np.ndarray:

@@ -181,6 +181,12 @@ def test_limits_are_enforced(monkeypatch, module, limit, cause):
         cl.load_faces(archive)
 
 
+def test_an_array_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(faces_module, "MAX_ARRAY_BYTES", 1000)
+    with pytest.raises(cl.InputError, match="limit"):
+        cl.load_faces(saved("npy", FACES))
+
+
 @pytest.mark.parametrize(
     ("source", "cause"),
     [

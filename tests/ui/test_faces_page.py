@@ -17,7 +17,7 @@ from clusterlib.vision.faces import eigenfaces
 from tests.olivetti_mirror import mirror
 
 FACES = sample_faces().images
-TABS = ["Eigenfaces", "The idea in 2-D", "Variance", "Build a face", "Your face", "Map", "All faces"]
+TABS = ["Eigenfaces", "The idea in 2-D", "Variance", "All faces", "Map", "Build a face", "Your face"]
 TABS += ["Recognition", "How it works", "Python"]
 
 
@@ -84,6 +84,11 @@ def test_the_snippet_of_your_face_finds_the_same_crop(open_page, run_snippet):
     across = next(slider for slider in app.slider if slider.label == "Across")
     assert across.value == pytest.approx(44, abs=4)
     assert run_snippet(app)["face"].shape == (25, 25)
+
+
+def test_the_snippet_of_the_idea_gives_its_first_component(open_page, run_snippet):
+    app = show(open_page("faces"), "The idea in 2-D")
+    assert figures(app)["Component 1 keeps"] == f"{run_snippet(app)['fit'].explained_variance_ratio[0]:.1%}"
 
 
 def test_turning_the_line_peaks_at_the_first_component(open_page):

@@ -84,6 +84,13 @@ def test_recognition_agrees_with_scikit_learn(metric):
         assert result.correct(k, metric).mean() == pytest.approx(expected)
 
 
+def test_a_large_set_is_tested_on_an_even_share(monkeypatch):
+    monkeypatch.setattr("clusterlib.vision.face_recognition.MAX_TESTED", 5)
+    result = recognize_faces(album(FACES[:20], np.repeat(list("abcdefghij"), 2)))
+    assert result.known.tolist() == list(range(0, 20, 2))
+    assert result.tested.tolist() == [1, 5, 9, 13, 17]
+
+
 def test_a_copy_is_not_a_held_out_face():
     result = recognize_faces(album(FACES[[0, 0, 1, 2, 3]], "aabbc"))
     assert result.tested.tolist() == [3]

@@ -26,13 +26,17 @@ def idea() -> None:
     if data.points.shape[1] < 2:
         raise InputError("A cloud needs two numeric columns. Choose another in the sidebar.")
     left, right = st.columns([3, 2], gap="large")
-    with right:
+    with left:
         across, up = _choose_axes(data)
-        xy = data.points[:, [across, up]]
-        fit = pca(xy)
         angle = controls.slider(
             "Turn the line", 0.0, 180.0, 75.0, step=0.1, format="%.1f°", key="angle", help="From the x axis."
         )
+        xy = data.points[:, [across, up]]
+        fit, drawn = pca(xy), xy[sample_rows(len(xy), _MOST_DRAWN)]
+        scaled = " (standardized)" * bool(data.selection and (data.selection.scale != 1).any())
+        axes = data.columns[across] + scaled, data.columns[up] + scaled
+        layout.chart(projection_figure(drawn, fit, angle, axes), "projection")
+    with right:
         layout.chart(angle_figure(fit, angle), "variance-by-angle")
         kept = fit.variance_along(direction(angle)) / (fit.total_variance or 1)
         layout.figures(
@@ -48,16 +52,11 @@ def idea() -> None:
             on_click=lambda: st.session_state.update(angle=round(first_angle(fit), 1)),
             help="The line of most variance is also the one closest to the points.",
         )
-    with left:
-        drawn = xy[sample_rows(len(xy), _MOST_DRAWN)]
-        scaled = " (standardized)" * bool(data.selection and (data.selection.scale != 1).any())
-        axes = data.columns[across] + scaled, data.columns[up] + scaled
-        layout.chart(projection_figure(drawn, fit, angle, axes), "projection")
-        st.caption(
-            f"{len(drawn):,} of {len(xy):,} points, each joined to its projection. Arrows are two standard "
-            "deviations long. A face is a point too, with an axis for every pixel."
-        )
-        _downloads(data)
+    st.caption(
+        f"{len(drawn):,} of {len(xy):,} points, each joined to its projection. Arrows are two standard "
+        "deviations long. A face is a point too, with an axis for every pixel."
+    )
+    _downloads(data)
 
 
 def _choose_axes(data: PointData) -> tuple[int, int]:
@@ -73,8 +72,9 @@ def _choose_axes(data: PointData) -> tuple[int, int]:
 
 
 def _downloads(data: PointData) -> None:
-    fitting: Job[PCA] = Job("fit", pca, data.source, min(*data.points.shape, _MOST_SAVED))
-    names = component_names(min(*data.points.shape, _MOST_SAVED))
+    count = min(*data.points.shape, _MOST_SAVED)
+    fitting: Job[PCA] = Job("fit", pca, data.source, count)
+    names = component_names(count)
 
     def components() -> bytes:
         fit = fitting.result()

@@ -121,6 +121,7 @@ def _show_rebuilt(model: Eigenfaces, face: np.ndarray, k: int) -> None:
     pictures = [enlarged(each) for each in (face, *(model.rebuild(face, step) for step in ks))]
     captions = ["Cropped", *(f"k = {step}" for step in ks)]
     gallery(pictures, captions, key="own_steps", width=130, selected=1 + ks.index(k))
+    st.caption("A new face stays rough even at the largest k. A larger set rebuilds it better.")
     layout.download(
         "These pictures", lambda: plain_png(sheet(pictures, len(pictures), 8).pixels), "rebuilt.png"
     )

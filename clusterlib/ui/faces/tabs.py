@@ -164,10 +164,10 @@ def recognition(loading: Job[Faces], model: Eigenfaces, k: int) -> None:
             icon=":material/badge:",
         )
         return
-    testing = Job("recognition", recognize_faces, loading)
-    result = testing.result()
+    result = Job("recognition", recognize_faces, loading).result()
     k = min(k, result.scores.shape[1])
-    correct = result.correct(k)
+    matches = result.matches(k)
+    correct = result.identities[matches] == result.identities[result.tested]
     left, right = layout.stage()
     with left:
         layout.chart(accuracy_figure(result, k), "recognition-accuracy")
@@ -176,20 +176,20 @@ def recognition(loading: Job[Faces], model: Eigenfaces, k: int) -> None:
             (
                 f"Euclidean, k = {k}",
                 f"{correct.mean():.1%}",
-                "Named rightly by the face at the least distance.",
+                "The share named correctly by the nearest known face.",
             ),
             (
                 f"Cosine, k = {k}",
                 f"{result.correct(k, 'cosine').mean():.1%}",
-                "By the face at the least angle.",
+                "The same, by the known face at the smallest angle.",
             ),
             ("People", f"{len(set(faces.identities)):,}", "A guess would be right once in this many tries."),
         )
         st.caption(
             f"Fitted on the first half of each person's pictures ({len(result.known):,}), "
-            f"tested on the others ({len(result.tested):,})."
+            f"tested on {len(result.tested):,} others."
         )
-    mistakes = np.column_stack([result.tested, result.matches(k)])[~correct]
+    mistakes = np.column_stack([result.tested, matches])[~correct]
     if len(mistakes):
         mistakes = mistakes[sample_rows(len(mistakes), _SHOWN_MISTAKES)]
         st.markdown(f"**Mistakes by Euclidean distance**, {len(mistakes)} of {(~correct).sum():,}")
