@@ -12,6 +12,8 @@ from .labels import as_labels
 # Okabe and Ito's seven colors, then five of Paul Tol's; both sets are made for color-blind readers.
 _SAFE_COLORS = "0072B2 E69F00 009E73 CC79A7 56B4E9 D55E00 F0E442 332288 882255 BBBBBB 999933 FFAABB"
 _LINE = (255, 235, 0)
+# How much of its brightness, out of 256, the photo keeps beside a line. Yellow alone is lost on a light one.
+_CASING = 100
 _VEIL = (128, 128, 128, 190, 190)
 _SPAN = 1 << 18
 
@@ -52,20 +54,21 @@ def overlay(
 ) -> np.ndarray:
     """The image with each class outlined and, given a palette, tinted in its color.
 
-    By default the lines are one pixel thick for each 1,000 pixels of the longer side.
+    By default the lines are one pixel thick for each 520 pixels of the longer side, which is about two when
+    the picture is fitted to a screen. Without a palette they are yellow, and thick ones have dark edges.
     """
     pixels = as_image(image)
     checked, count = as_labels(labels, pixels, None if palette is None else len(palette))
-    thickness = max(1, round(max(checked.shape) / 1000)) if thickness is None else thickness
+    thickness = max(1, round(max(checked.shape) / 520)) if thickness is None else thickness
     thickness = as_integer(thickness, "thickness", 1)
     # A row a class: its color, and that color's share of 256 inside the class and on its border.
     inks = np.empty((count + 1, 5), np.int32)
     inks[:count], inks[count] = (*_LINE, 0, 256), _VEIL
     if palette is not None:
         inks[:count, :3], inks[:count, 3] = palette[:, :3], round(256 * as_number(opacity, "opacity", 0, 1))
-    picture = pixels.copy()
+    picture, casing = pixels.copy(), thickness // 2 if palette is None else 0
     map_spans(
-        lambda top, bottom: _draw(checked, inks, thickness, top, bottom, picture),
+        lambda top, bottom: _draw(checked, inks, thickness, casing, top, bottom, picture),
         len(picture),
         max(1, _SPAN // picture.shape[1]),
     )
@@ -85,12 +88,19 @@ def isolate(image: ArrayLike, labels: np.ndarray, number: int, *, rest: int = 36
 
 @kernel
 def _draw(
-    labels: np.ndarray, inks: np.ndarray, thickness: int, top: int, bottom: int, picture: np.ndarray
+    labels: np.ndarray,
+    inks: np.ndarray,
+    thickness: int,
+    casing: int,
+    top: int,
+    bottom: int,
+    picture: np.ndarray,
 ) -> None:
     height, width = labels.shape
     back, ahead, last = thickness // 2, (thickness + 1) // 2, np.uint64(len(inks) - 1)
     for y in range(top, bottom):
         row, above, below = labels[y], labels[max(y - back, 0)], labels[min(y + ahead, height - 1)]
+        far_above, far_below = labels[max(y - back - casing, 0)], labels[min(y + ahead + casing, height - 1)]
         for x in range(width):
             at, left, right = np.uint64(x), np.uint64(max(x - back, 0)), np.uint64(min(x + ahead, width - 1))
             ink = min(np.uint64(row[at]), last)  # a negative label wraps to beyond the last
@@ -99,3 +109,11 @@ def _draw(
                 for channel in range(3):
                     level = np.int32(picture[y, at, channel])
                     picture[y, at, channel] = level + ((inks[ink, channel] - level) * share + 128 >> 8)
+            elif casing:
+                left, right = (
+                    np.uint64(max(x - back - casing, 0)),
+                    np.uint64(min(x + ahead + casing, width - 1)),
+                )
+                if (row[left] != row[right]) | (far_above[at] != far_below[at]):
+                    for channel in range(3):
+                        picture[y, at, channel] = np.int32(picture[y, at, channel]) * _CASING >> 8

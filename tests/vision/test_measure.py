@@ -108,6 +108,13 @@ def test_a_region_holds_the_pixels_whose_centers_are_inside():
     assert np.array_equal(counted_pixels(image, as_region(corners)).ravel(), points_in_poly(centers, corners))
 
 
+def test_outlines_on_a_large_light_photo_are_thick_and_edged():
+    image, labels = np.full((4, 5200, 3), 255, np.uint8), np.zeros((4, 5200), np.uint8)
+    labels[:, 100:] = 1
+    white, dark, yellow = [[255] * 3], [[99] * 3], [[255, 235, 0]]
+    assert overlay(image, labels)[0, 89:111].tolist() == white + dark * 5 + yellow * 10 + dark * 5 + white
+
+
 def test_views():
     image, labels = np.full((2, 5, 3), 100, np.uint8), np.array([[0, 0, 1, 1, -1]] * 2)
     palette = np.array([[200, 0, 0], [0, 0, 200]], np.uint8)
