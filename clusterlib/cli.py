@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -32,7 +33,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _complain(f"clusterlib: {error}")
         return NOTHING_DONE
     except KeyboardInterrupt:
-        _complain("clusterlib: Interrupted. The files that were written are whole.")
+        # The images under way still finish. Another Ctrl-C ends that wait, with no traceback.
+        signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+        table = " areas.csv is written last, so run it again, with --overwrite." * (
+            options.command == "segment"
+        )
+        _complain(f"clusterlib: Interrupted. The files that were written are whole.{table}")
         return INTERRUPTED
 
 
@@ -80,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--smoothing", type=float, metavar="PIXELS", help="blur by this much first")
     add("--min-size", type=int, metavar="PIXELS", help="remove specks smaller than this")
     add("--pixel-size", type=float, metavar="LENGTH", help="the side of one pixel, which adds physical areas")
-    add("--unit", default="mm", help="of --pixel-size (default: mm)")
+    add("--unit", help="of --pixel-size (default: mm)")
     return parser
 
 
@@ -125,7 +131,9 @@ def _segment(options: argparse.Namespace) -> Callable[..., "BatchReport"]:
     given = {name: getattr(options, name) for name in names if getattr(options, name) is not None}
     if (options.k is None) == (options.model is None):
         raise cl.InputError("Give either -k, to fit a model across the images, or --model to apply one.")
-    job = partial(cl.segment_files, pixel_size=options.pixel_size, unit=options.unit)
+    if options.unit and options.pixel_size is None:
+        raise cl.InputError("--unit converts nothing by itself. Give --pixel-size with it.")
+    job = partial(cl.segment_files, pixel_size=options.pixel_size, unit=options.unit or "mm")
     if options.model is None:
         min_size, space = given.pop("min_size", 0), given.pop("features", "lab")
         return partial(job, k=options.k, features=cl.Features(space, **given), min_size=min_size)

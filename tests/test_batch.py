@@ -1,10 +1,13 @@
 import csv
+import errno
 import io
+import signal
 import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -68,6 +71,72 @@ def test_a_photo_in_other_light_stands_out_and_names_stay_text(tmp_path):
     assert [table(tmp_path / "out")[0][column] for column in ("file", "name")] == ["'=1+1.png", "'@soil"]
 
 
+@pytest.mark.parametrize(
+    ("offsets", "odd"),
+    [((3, 3, 4, 4), []), ((2, 2, 2, 5, 9), ["4.png", "3.png"]), ((9, 9), ["0.png", "1.png"])],
+)
+def test_only_real_misfits_are_flagged_and_the_worst_comes_first(tmp_path, offsets, odd):
+    for number, offset in enumerate(offsets):
+        Image.new("L", (4, 4), 100 + offset).save(tmp_path / f"{number}.png")
+    model = replace(cl.segment(np.full((4, 4, 3), 100, np.uint8), 1, "rgb").model, fit_error=2 * 3**0.5)
+    assert cl.segment_files(tmp_path, tmp_path / "out", model=model).odd_files == odd
+
+
+def test_earlier_masks_among_the_photos_are_not_measured(photos):
+    Image.fromarray(plant(7)).quantize().save(photos / "face-mask.png")
+    first = cl.segment_files(photos, photos / "three", 3)
+    assert cl.segment_files(photos, photos / "again", 3).rows == first.rows
+    assert first.rows[0]["file"] == "face-mask.png"
+
+
+def test_linked_folders_are_read_once_and_a_closed_one_is_reported(photos, tmp_path, monkeypatch):
+    (tmp_path / "drive").mkdir()
+    Image.fromarray(plant(1)).save(tmp_path / "drive/far.png")
+    for link, target in {"linked": tmp_path / "drive", "loop": photos, "a": photos / "week 2"}.items():
+        (photos / link).symlink_to(target)
+    (photos / "closed").mkdir()
+    listing = Path.iterdir
+    # Permissions would not stop root.
+    monkeypatch.setattr(Path, "iterdir", lambda path: refuse() if path.name == "closed" else listing(path))
+    report = cl.segment_files(photos, tmp_path / "out", 1)
+    assert [row["file"] for row in report.rows] == ["linked/far.png", "p2.png", "p10.PNG", "week 2/p2.png"]
+    assert list(report.failures) == ["closed"]
+
+
+def refuse(*arguments, **options):
+    raise PermissionError(errno.EACCES, "Permission denied")
+
+
+def test_outputs_that_cannot_be_written_are_refused_before_any_work(photos, tmp_path, monkeypatch):
+    def refusal(out):
+        with pytest.raises(cl.InputError) as error:
+            cl.segment_files(photos, out, 3, overwrite=True, progress=pytest.fail)
+        return str(error.value)
+
+    (tmp_path / "one/areas.csv").mkdir(parents=True)
+    assert "areas.csv is a folder" in refusal(tmp_path / "one")
+    (tmp_path / "week 2").touch()
+    assert "week 2: Not a directory" in refusal(tmp_path)
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)
+    assert "new: Permission denied" in refusal(tmp_path / "new")
+
+
+def test_ctrl_c_during_a_write_leaves_only_whole_files(photos, tmp_path, monkeypatch, capsys):
+    write = Path.write_bytes
+
+    def interrupted(path, data):
+        if list(path.parent.glob("*.png")):
+            write(path, data[:20])
+            raise KeyboardInterrupt
+        write(path, data)
+
+    monkeypatch.setattr(Path, "write_bytes", interrupted)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    assert run("segment", photos, "-k", 3, "--out", tmp_path / "out") == 130
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["p2-mask.png"]
+    assert "areas.csv" in capsys.readouterr().err
+
+
 def test_deep_files_share_one_range(tmp_path):
     for name, levels in {"dim": (100, 1000), "bright": (1000, 3000)}.items():
         Image.fromarray(np.repeat(np.array(levels, np.uint16), 200).reshape(20, 20)).save(
@@ -89,6 +158,20 @@ def test_one_bad_file_is_reported_and_the_rest_finish(photos, tmp_path, capsys, 
     assert len(list((tmp_path / "out").rglob("*.png"))) == 3
     assert run(command, photos / "broken.jpg", "-k", 3, "--out", tmp_path / "none") == 2
     assert run(command, photos, "-k", 0, "--out", tmp_path / "none") == 2
+    assert (
+        run(
+            command,
+            photos,
+            "-k",
+            3,
+            "--unit" if command == "segment" else "--lock",
+            "cm",
+            "--out",
+            tmp_path / "none",
+        )
+        == 2
+    )
+    assert not (tmp_path / "none").exists()
 
 
 def test_nothing_is_replaced_unasked_and_inputs_never(photos, tmp_path, capsys):

@@ -1,10 +1,14 @@
 """What a batch reads, and where it writes."""
 
+# Unlike Path's methods, os.path's tests do not raise for a file in a folder that may not be entered.
+# ruff: noqa: PTH110, PTH112, PTH114
+
 import io
 import os
 import secrets
+import tempfile
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Protocol
@@ -32,14 +36,15 @@ def list_inputs(inputs: Inputs, out: Path | None = None) -> list[InputFile]:
         if not isinstance(item, str | os.PathLike):
             item.seek(0)  # type: ignore[union-attr]
             files[id(item)] = InputFile(str(getattr(item, "name", "image")), item.read())
-        elif (path := Path(item)).is_dir():
+        elif os.path.isdir(path := Path(item)):
             prefix = Path(path.resolve().name if len(given) > 1 else "")
-            for file in _images_in(path, out):
-                files.setdefault(
-                    file.resolve(), InputFile((prefix / file.relative_to(path)).as_posix(), file.absolute())
-                )
+            # The output folder holds an earlier run's results.
+            passed = {os.path.realpath(place) for place in (path, out or path)}
+            for file in sorted(_images_in(path, passed), key=lambda file: natural_order(file.as_posix())):
+                name = (prefix / file.relative_to(path)).as_posix() if file != path else path.name
+                files.setdefault(os.path.realpath(file), InputFile(name, file.absolute()))
         else:
-            files.setdefault(path.resolve(), InputFile(path.name, path.absolute()))
+            files.setdefault(os.path.realpath(path), InputFile(path.name, path.absolute()))
     if not files:
         raise InputError("No images were found. Give image files, or folders that hold some.")
     return _told_apart(list(files.values()))
@@ -94,7 +99,7 @@ class Folder:
             else set()
         )
         for path in existing:
-            if path.exists() and _identity(path) in sources:
+            if _identity(path) in sources - {None}:
                 raise InputError(f"{path} is an input and would be replaced. Choose another output folder.")
         if existing and not self._overwrite:
             others = f" and {len(existing) - 1} more outputs exist" if existing[1:] else " exists"
@@ -102,10 +107,18 @@ class Folder:
                 f"{existing[0]}{others} already. Choose another output folder, "
                 "or allow it with --overwrite (overwrite=True)."
             )
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"The output folder cannot be made: {error}") from None
+        # Find out now, not after every image has been worked through.
+        for path in existing:
+            if os.path.isdir(path):
+                raise InputError(f"{path} is a folder, and is in the way. Choose another output folder.")
+        for folder in sorted({(self.path / name).parent for name in names}):
+            nearest = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
+            try:
+                tempfile.TemporaryFile(dir=nearest).close()
+            except OSError as error:
+                raise InputError(
+                    f"Nothing can be written into {folder}: {error.strerror}. Choose another output folder."
+                ) from None
 
     def write(self, name: str, data: bytes) -> None:
         path = self.path / name
@@ -115,12 +128,12 @@ class Folder:
             try:
                 draft.write_bytes(data)
                 if not self._overwrite and os.path.lexists(path):
-                    raise FileExistsError(f"{path} has appeared since the batch began.")
+                    raise InputError(f"{path} has appeared since the batch began, and was left as it is.")
                 draft.replace(path)
             finally:
                 draft.unlink(missing_ok=True)
         except OSError as error:
-            raise InputError(f"{name} cannot be written: {error}") from None
+            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 class Archive:
@@ -147,16 +160,21 @@ class Archive:
         return self._stream.getvalue()
 
 
-def _images_in(folder: Path, out: Path | None) -> list[Path]:
-    found = [
-        file
-        for file in folder.rglob("*")
-        if is_image_name(file.relative_to(folder).as_posix()) and not file.is_dir()
-    ]
-    # An output folder inside the input folder holds an earlier run's results.
-    if out is not None and folder.resolve() in out.resolve().parents:
-        found = [file for file in found if out.resolve() not in file.resolve().parents]
-    return sorted(found, key=lambda file: natural_order(file.as_posix()))
+def _images_in(folder: Path, passed: set[str]) -> Iterator[Path]:
+    """Links are followed, but no folder is entered twice, nor one whose real path is in `passed`."""
+    try:
+        # Links come last, so that a folder goes by its own name.
+        entries = sorted(folder.iterdir(), key=lambda entry: (os.path.islink(entry), entry))
+    except OSError:
+        yield folder  # It fails like a bad file, so that its photos do not go missing unnoticed.
+        return
+    for entry in entries:
+        if not os.path.isdir(entry):
+            if is_image_name(entry.name):
+                yield entry
+        elif not entry.name.startswith(".") and os.path.realpath(entry) not in passed:
+            passed.add(os.path.realpath(entry))
+            yield from _images_in(entry, passed)
 
 
 def _told_apart(files: list[InputFile]) -> list[InputFile]:
@@ -178,7 +196,7 @@ def _told_apart(files: list[InputFile]) -> list[InputFile]:
 
 def _identity(path: Path) -> tuple[int, int] | None:
     """The same for all names of one file, whatever their letter case or links."""
-    if not path.exists():
+    if not os.path.exists(path):
         return None
     status = path.stat()
     return status.st_dev, status.st_ino

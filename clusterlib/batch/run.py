@@ -112,5 +112,7 @@ def write_outputs(
 
 def nothing_usable(failures: dict[str, str]) -> InputError:
     """The error for a batch in which every file failed."""
-    name, reason = next(iter(failures.items()))
-    return InputError(f"None of the files can be used. {name}: {reason}")
+    # The last to fail got furthest: a full disk says more than one damaged file among the rest.
+    name, reason = next(reversed(failures.items()))
+    others = f"All {len(failures):,} files failed. " * (len(failures) > 1)
+    return InputError(f"{others}{name}: {reason}")

@@ -3,8 +3,9 @@
 import hashlib
 import os
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from ..core.progress import Progress, silent, stage
 from ..io.export import rows_csv
 from ..io.images import common_value_range, read_image
 from ..vision.features import Features
+from ..vision.masks import is_label_png
 from ..vision.resize import resample, shrink
 from ..vision.roi import Region, as_region
 from ..vision.segment import apply_model, fit_model
@@ -25,9 +27,11 @@ from ..vision.views import distinct_colors, overlay
 from .files import Destination, InputFile, Inputs, output_names
 from .run import BatchReport, Output, Row, each_file, nothing_usable, prepare, write_outputs
 
-TABLE, MODEL = "areas.csv", "model.json"
+TABLE, MODEL, MASK = "areas.csv", "model.json", "-mask.png"
 # An image whose fit error is this many times the typical one stands out.
 ODD_FIT = 1.5
+# A model suits the photo it was fitted to best. Others like it may typically be this many times worse.
+_NEW_PHOTO = 1.5
 
 ValueRange = tuple[float, float] | None
 
@@ -40,8 +44,9 @@ class SegmentReport(BatchReport):
 
     @property
     def odd_files(self) -> list[str]:
-        """The files that the model fits much worse than the others."""
-        return list(dict.fromkeys(str(row["file"]) for row in self.rows if row["check"]))
+        """The files that the model fits much worse than the others, the worst first."""
+        ratios: dict[str, Any] = {str(row["file"]): row["fit_ratio"] for row in self.rows if row["check"]}
+        return sorted(ratios, key=lambda name: -ratios[name])
 
 
 def segment_files(
@@ -76,9 +81,10 @@ def segment_files(
     blank: Any = [[0] * len(space.axes)], [[0, 0, 0]]
     SegmentModel(space, blank[0], blank[1], 0, min_size=min_size, region=region, **scale)
     k = None if k is None else as_integer(k, "k", 1, MAX_CLASSES)
-    files, destination = prepare(inputs, out, overwrite)
-    names = output_names(files, "-mask.png")
-    destination.reserve([*names, TABLE, MODEL], files)
+    given, destination = prepare(inputs, out, overwrite)
+    files = [file for file in given if not _is_earlier_mask(file)] or given
+    names = output_names(files, MASK)
+    destination.reserve([*names, TABLE, MODEL], given)
 
     value_range = model.value_range if model else None
     value_range = value_range or common_value_range(
@@ -101,8 +107,19 @@ def segment_files(
     return report
 
 
+def _is_earlier_mask(file: InputFile) -> bool:
+    """Results kept among the photos must not be measured as photos, nor pull the centers their way."""
+    if not file.name.endswith(MASK):
+        return False
+    if isinstance(file.source, bytes):
+        return is_label_png(file.source[:256])
+    with suppress(OSError), file.source.open("rb") as stream:
+        return is_label_png(stream.read(256))
+    return False
+
+
 def _summaries(
-    task: Any,
+    task: Callable[[Path | bytes], Summary],
     files: Sequence[InputFile],
     executor: Executor | None,
     failures: dict[str, str],
@@ -134,7 +151,7 @@ def _add_fit_and_settings(rows: list[Row], model: SegmentModel) -> None:
     errors: dict[object, Any] = {row["file"]: row["fit_error"] for row in rows}
     # Below one unit of color, differences in fit mean nothing.
     typical = max(
-        min(model.fit_error, statistics.median(errors.values())),
+        min(_NEW_PHOTO * model.fit_error, statistics.median_low(errors.values())),
         0.01 if model.features.metric == "cosine" else 1,
     )
     features = model.features

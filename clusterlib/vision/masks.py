@@ -12,6 +12,7 @@ from ..io.files import Source, read_bytes
 from ..io.images import load_image
 from ..io.png import indexed_png, plain_png
 from .labels import LEFT_OUT
+from .views import distinct_colors
 
 _DEEP_LEFT_OUT = 65535
 _MOST_BYTES = 500_000_000
@@ -34,6 +35,11 @@ def label_png(labels: np.ndarray, palette: np.ndarray, *, level: int = 6) -> byt
     colors = np.zeros((LEFT_OUT + 1, 4), np.uint8)
     colors[:count, :3], colors[:LEFT_OUT, 3] = palette[:, :3], 255
     return indexed_png(small, colors, level=level)
+
+
+def is_label_png(start: bytes) -> bool:
+    """Whether a file that starts so is one of our label masks, going by the first of its colors."""
+    return start.startswith(b"\x89PNG") and b"PLTE" + distinct_colors(1).tobytes() in start
 
 
 def class_png(labels: np.ndarray, number: int, *, level: int = 6) -> bytes:
