@@ -9,7 +9,7 @@ from clusterlib.ui.batch import segment_batch_tab
 from clusterlib.ui.image_input import choose_image
 from clusterlib.ui.navigation import start_page
 from clusterlib.ui.segmentation import lessons, measuring
-from clusterlib.ui.segmentation.settings import choose_settings, run
+from clusterlib.ui.segmentation.settings import choose_settings, run, use_model
 from clusterlib.ui.text import note
 
 start_page("segmentation")
@@ -50,7 +50,7 @@ with layout.tabs(TABS, key="segmentation_tab") as tab:
     elif tab == "Scores":
         labeled.show_scores()
     elif tab == "Batch":
-        segment_batch_tab(job.field("model"), settings.k)
+        segment_batch_tab(job.field("model"), settings.k, settings.seed, use_model)
     elif tab == "Download":
         model_file = f"{settings.image.stem}-model.json"
         labeled.show_downloads(lambda: layout.download("Model (JSON)", model.to_json, model_file))

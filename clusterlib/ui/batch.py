@@ -1,5 +1,6 @@
 """The Batch tabs: many uploads in, one zip and one table out."""
 
+import html
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +16,9 @@ from ..batch.segment import ODD_FIT, segment_files
 from ..core.errors import InputError
 from ..core.progress import Progress, silent
 from ..io.export import natural_order, rows_csv
+from ..io.palettes import hex_code
 from ..vision.segment_model import SegmentModel
+from ..vision.views import distinct_colors
 from . import controls, layout
 from .pictures import gallery
 from .runner import Job, snippet
@@ -34,7 +37,9 @@ class _Finished:
     archive: bytes
 
 
-def segment_batch_tab(model_job: Job[SegmentModel], k: int) -> None:
+def segment_batch_tab(
+    model_job: Job[SegmentModel], k: int, seed: int, use_model: Callable[[SegmentModel], object]
+) -> None:
     """Apply the page's model to many photos, or fit `k` classes with its settings across them all."""
     left, right = st.columns([3, 2], gap="large")
     with left:
@@ -47,7 +52,7 @@ def segment_batch_tab(model_job: Job[SegmentModel], k: int) -> None:
             help="Either way, a class number means the same in every image.",
         )
         st.caption(
-            "New classes with the same settings, scale and region. They have no names or merges yet."
+            "New classes with the same settings, scale and region. You can name them afterward."
             if refit
             else "The classes above, with their names, merges, scale and region."
         )
@@ -58,25 +63,33 @@ def segment_batch_tab(model_job: Job[SegmentModel], k: int) -> None:
                 name: getattr(model, name)
                 for name in ("features", "region", "min_size", "pixel_size", "unit")
             }
-            options["k"] = k
+            options |= {"k": k, "seed": seed}
         finished = _run_on_request(segment_files, files, options)
     if finished:
         report = finished.report
         with st.container(horizontal=True):
-            layout.download("Areas CSV", lambda: rows_csv(report.rows), "areas.csv", primary=True)
-            layout.download("Masks, table and model", lambda: finished.archive, "segmentation.zip")
+            layout.download("Table (CSV)", lambda: rows_csv(report.rows), "areas.csv", primary=True)
+            layout.download("Masks, table and model (ZIP)", lambda: finished.archive, "segmentation.zip")
+            if refit:
+                st.button(
+                    "Name these classes",
+                    icon=":material/edit:",
+                    on_click=_adopt,
+                    args=(use_model, report.model),
+                    help="Show this model on the picture above. Name and merge its classes, then run again.",
+                )
         odd = report.odd_files
         if odd:
             files_named = ", ".join(odd[:5]) + "…" * (len(odd) > 5)
             message = (
-                f"The model fits {len(odd)} of the images at least {ODD_FIT} times worse than is typical, "
-                f"perhaps because the light differs. They come first below: {files_named}"
+                f"The model fits {len(odd)} of the images at least {ODD_FIT} times worse than expected, "
+                f"perhaps because the light differs. The worst come first below: {files_named}"
             )
             st.warning(plain(message), icon=":material/light_mode:")
         captions = {
             row["file"]: f"fit {row['fit_ratio']:.2f}×" + " ⚠" * bool(row["check"]) for row in report.rows
         }
-        _show(report, {name: captions[name] for name in odd} | captions)
+        _show(report, {name: captions[name] for name in odd} | captions, _legend(report.model))
     _show_code(segment_files, options)
 
 
@@ -102,6 +115,20 @@ def compress_batch_tab(k: int, options: dict[str, Any]) -> None:
             layout.download("Sizes CSV", lambda: rows_csv(rows), "sizes.csv")
         _show(finished.report, {row["file"]: file_size(row["bytes_after"]) for row in rows})
     _show_code(compress_files, options)
+
+
+def _adopt(use_model: Callable[[SegmentModel], object], model: SegmentModel) -> None:
+    use_model(model)
+    st.session_state.batch_model = False
+
+
+def _legend(model: SegmentModel) -> str:
+    """Which tint in the thumbnails is which class, as HTML."""
+    colors = distinct_colors(len(model.centers))
+    return "&emsp; ".join(
+        f'<span style="color: {hex_code(colors[number])}">⬤</span>&nbsp;{html.escape(name)}'
+        for number, name in model.classes.items()
+    )
 
 
 def _choose_files() -> list[Upload]:
@@ -158,7 +185,7 @@ def _run_on_request(
     return finished if finished and finished.key == job.key else None
 
 
-def _show(report: BatchReport, captions: dict[str, str]) -> None:
+def _show(report: BatchReport, captions: dict[str, str], legend: str = "") -> None:
     for name, reason in list(report.failures.items())[:20]:
         show_error(f"{name}: {reason}")
     note(f"{len(captions):,} done, {len(report.failures):,} failed.")
@@ -174,6 +201,8 @@ def _show(report: BatchReport, captions: dict[str, str]) -> None:
             help="Which images to show.",
         )
     names = names[first : first + _THUMBNAILS_A_PAGE]
+    if legend:
+        st.html(legend)
     gallery(
         [report.thumbnails[name] for name in names],
         [f"{name}\n{captions[name]}" for name in names],

@@ -61,12 +61,32 @@ def test_from_upload_through_naming_and_merging_to_the_batch_csv(visit):
         zone.set_input_files([leaf("a.png", 5, 0), leaf("b.png", 40, 41)])
     page.get_by_text("2 files").wait_for()
     visitor.click("button", "Run")
-    assert [(row["file"], row["name"], row["pixels"]) for row in table(visitor.download("Areas CSV"))] == [
+    assert [(row["file"], row["name"], row["pixels"]) for row in table(visitor.download("Table (CSV)"))] == [
         ("a.png", "'=leaf/../x", "500"),
         ("a.png", "Class 2", "9500"),
         ("b.png", "'=leaf/../x", "8100"),
         ("b.png", "Class 2", "1900"),
     ]
+
+
+def test_classes_fitted_across_a_batch_can_be_named(visit):
+    visitor = visit("/segmentation?classes=3&segmentation_tab=Batch")
+    page = visitor.page
+    visitor.upload(leaf("first.png", 10, 0))
+    zone = page.get_by_role("tabpanel").get_by_test_id("stFileUploaderDropzoneInput")
+    zone.set_input_files([leaf("a.png", 5, 0), leaf("b.png", 0, 41)])
+    page.get_by_text("2 files").wait_for()
+    visitor.click("radio", "Fit across all")
+    visitor.click("button", "Run")
+    visitor.click("button", "Name these classes")
+    page.get_by_role("textbox", name="Name").fill("<b>paper")
+    with visitor.rerun():
+        page.keyboard.press("Enter")
+    visitor.click("button", "Run")
+    rows = table(visitor.download("Table (CSV)"))
+    assert [int(row["pixels"]) for row in rows] == [500, 0, 9500, 0, 4100, 5900]
+    assert rows[2]["name"] == "<b>paper"
+    assert "<b>paper" in page.get_by_role("tabpanel").get_by_test_id("stHtml").inner_text()
 
 
 def test_a_drawn_region_leaves_the_rest_out(visit):

@@ -134,3 +134,15 @@ def test_scores_against_a_true_mask_which_another_image_clears(drawn):
     assert widget(drawn, "metric", "Adjusted Rand index").value == "1.000"
     upload(drawn, "image", "other.png", plain_png(DRAWN[:50]))
     assert "Covering" not in [metric.label for metric in drawn.metric]
+
+
+@pytest.mark.parametrize("refit", [False, True])
+def test_the_batch_snippet_gives_the_drawn_areas(drawn, run_snippet, tmp_path, refit):
+    (tmp_path / "photos").mkdir()
+    for name in ("drawn.png", "photos/a.png"):
+        (tmp_path / name).write_bytes(plain_png(DRAWN))
+    rerun(widget(drawn, "number_input", "Real length").set_value(2))
+    widget(open_tab(drawn, "Batch"), "segmented_control", "Model").set_value(refit)
+    variables = run_snippet(open_tab(drawn, "Batch"))
+    assert ("result" not in variables) == refit
+    assert [row["area"] for row in variables["report"].rows] == [4 * pixels for pixels in AREAS]

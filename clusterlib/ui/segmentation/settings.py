@@ -56,7 +56,7 @@ def choose_settings(image: ChosenImage) -> Settings:
         )
     if uploads:
         model = _loading(uploads[0]).result()
-        main.info(f"Using the model {plain(uploads[0].name)}, with {len(model.classes)} classes.")
+        main.info(f"Using {plain(uploads[0].name)}, with {len(model.classes)} classes.")
         main.button("Fit a new model", on_click=forget, args=("model",), help="Stop using the loaded one.")
         return Settings(_in_range_of(model, image), len(model.centers), model.features, saved=uploads[0])
     with main:
@@ -94,6 +94,12 @@ def choose_settings(image: ChosenImage) -> Settings:
         seed = controls.seed()
     metric = "euclidean" if space == "intensity" else metric
     return Settings(image, k, Features(space, metric, position, texture, smoothing), min_size, seed)
+
+
+def use_model(model: SegmentModel) -> None:
+    """Load `model` as if its file had been uploaded."""
+    forget("model")
+    st.session_state.model_files = [Upload("model.json", model.to_json().encode())]
 
 
 def run(settings: Settings) -> tuple[Job[Segmentation], Labeled]:
@@ -160,13 +166,7 @@ def _in_range_of(model: SegmentModel, image: ChosenImage) -> ChosenImage:
         return image
     job = Job("photo", read_image, image.upload, value_range=model.value_range)
     loaded = job.result()
-    return replace(
-        image,
-        job=job.field("pixels"),
-        pixels=loaded.pixels,
-        notes=loaded.notes,
-        value_range=loaded.value_range,
-    )
+    return replace(image, job=job.field("pixels"), pixels=loaded.pixels, notes=loaded.notes, loaded=loaded)
 
 
 def _weight(label: str, about: str) -> float:
