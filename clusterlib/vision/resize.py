@@ -3,6 +3,10 @@
 import numpy as np
 from PIL import Image
 
+from ..core.threads import map_spans
+
+_BAND_PIXELS = 1 << 19
+
 
 def fitted_shape(shape: tuple[int, ...], longest: int) -> tuple[int, int]:
     """The height and width of `shape` when its longer side is at most `longest`."""
@@ -15,7 +19,16 @@ def shrink(image: np.ndarray, longest: int) -> np.ndarray:
     height, width = fitted_shape(image.shape, longest)
     if (height, width) == image.shape[:2]:
         return image
-    return np.array(Image.fromarray(image).resize((width, height), Image.Resampling.BOX, reducing_gap=2.0))
+    rows, columns = image.shape[:2]
+    down, across = max(1, rows // height // 2), max(1, columns // width // 2)
+    if down * across > 1:
+        # Whole blocks are averaged first, a band at a time: Pillow would copy the entire photo to do it.
+        def band(top: int, bottom: int) -> np.ndarray:
+            return np.asarray(Image.fromarray(image[top:bottom]).reduce((across, down)))
+
+        image = np.concatenate(map_spans(band, rows, down * max(1, _BAND_PIXELS // columns // down)))
+    box = (0, 0, columns / across, rows / down)
+    return np.array(Image.fromarray(image).resize((width, height), Image.Resampling.BOX, box))
 
 
 def resample(array: np.ndarray, shape: tuple[int, ...], *, period: int = 1) -> np.ndarray:
