@@ -37,6 +37,7 @@ from .vision.dictionary import learn_dictionary as learn_dictionary
 from .vision.dictionary import load_dictionary as load_dictionary
 from .vision.dictionary import prepare_image as prepare_image
 from .vision.dictionary import rebuild_image as rebuild_image
+from .vision.dictionary.patches import load_picture as load_picture
 from .vision.face_crop import Frame as Frame
 from .vision.face_crop import crop_face as crop_face
 from .vision.face_crop import find_face as find_face

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import clusterlib as cl
@@ -140,6 +141,10 @@ def _segment(options: argparse.Namespace) -> Callable[..., "BatchReport"]:
     if given:
         raise cl.InputError(
             f"A model has its own --{next(iter(given)).replace('_', '-')}. Leave that out, or use -k."
+        )
+    if Path(options.model).resolve() == Path(options.out, "model.json").resolve():
+        raise cl.InputError(
+            f"{options.model} is an input and would be replaced. Choose another output folder."
         )
     return partial(job, model=cl.load_model(options.model))
 

@@ -57,6 +57,7 @@ def test_known_areas_with_one_model_for_all(photos, tmp_path):
     assert np.bincount(np.array(Image.open(out / rows[3]["output"])).ravel()).tolist() == [500, 1000, 1500]
     assert run("segment", photos, "--model", out / "model.json", "--out", tmp_path / "again") == 0
     assert table(tmp_path / "again") == rows
+    assert run("segment", photos, "--model", out / "model.json", "--out", out, "--overwrite") == 2
 
 
 def test_a_photo_in_other_light_stands_out_and_names_stay_text(tmp_path):

@@ -59,7 +59,7 @@ def uploader(
         try:
             if check:
                 check(uploads)
-            state[f"{key}_files"], state[f"{key}_error"] = uploads, None
+            hold(key, uploads)
         except InputError as error:
             state[f"{key}_error"] = f"{uploads[0].name}: {error}" if len(uploads) == 1 else str(error)
         state[f"{key}_turn"] = state.get(f"{key}_turn", 0) + 1
@@ -87,10 +87,15 @@ def dismiss_error(key: str) -> None:
     st.session_state.pop(f"{key}_error", None)
 
 
+def hold(key: str, uploads: list[Upload]) -> None:
+    """Make the uploader with this key hold `uploads`, as if they had just been accepted."""
+    st.session_state[f"{key}_files"] = uploads
+    dismiss_error(key)
+
+
 def forget(key: str) -> None:
     """Drop what the uploader with this key holds."""
-    st.session_state.pop(f"{key}_files", None)
-    dismiss_error(key)
+    hold(key, [])
 
 
 def _release(files: list[UploadedFile]) -> None:

@@ -15,7 +15,7 @@ from ..image_input import ChosenImage
 from ..labels import Labeled
 from ..runner import Job
 from ..text import plain
-from ..uploads import Upload, forget, uploader
+from ..uploads import Upload, forget, hold, uploader
 from .edits import Edits, given_names
 
 MOST_CLASSES = 16
@@ -98,8 +98,7 @@ def choose_settings(image: ChosenImage) -> Settings:
 
 def use_model(model: SegmentModel) -> None:
     """Load `model` as if its file had been uploaded."""
-    forget("model")
-    st.session_state.model_files = [Upload("model.json", model.to_json().encode())]
+    hold("model", [Upload("model.json", model.to_json().encode())])
 
 
 def run(settings: Settings) -> tuple[Job[Segmentation], Labeled]:
