@@ -15,7 +15,6 @@ from clusterlib.ui.navigation import start_page
 from clusterlib.ui.pictures import Indexed, viewer
 from clusterlib.ui.runner import Job
 from clusterlib.ui.text import file_size
-from clusterlib.vision.dither import BAYER_PERIOD
 
 start_page("compression")
 image = choose_image("coffee")
@@ -34,7 +33,7 @@ def pick(x: int, y: int) -> None:
 picture, side = layout.stage()
 with picture:
     viewer(
-        Indexed(result.labels, result.palette, BAYER_PERIOD // 2 if options["dither"] == "ordered" else 1),
+        Indexed(result.labels, result.palette, dithered=options.get("strength", 0) > 0),
         before=image.pixels,
         names=("Original", f"{result.n_colors} color{'s' * (result.n_colors > 1)}"),
         key="compression_viewer",

@@ -5,6 +5,8 @@ const CARD = `<label class="swatches-chip"><input type="color"></label><button><
 <span class="swatches-share"></span><span class="swatches-code"></span><div class="swatches-name"></div>`
 
 const element = (className, innerHTML = "") => Object.assign(document.createElement("div"), { className, innerHTML })
+// A partly transparent color lies on the viewer's checkerboard, so that it looks the same in light and dark.
+const fill = code => `linear-gradient(${code} 0 0), repeating-conic-gradient(#ececf0 0 25%, #cfcfd6 0 50%) 0 0 / 16px 16px`
 const percent = share => share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`
 
 export default function ({ parentElement, data, setTriggerValue }) {
@@ -15,16 +17,17 @@ export default function ({ parentElement, data, setTriggerValue }) {
   for (const list of [bar, grid]) while (list.children.length > data.length) list.lastChild.remove()
   data.forEach(({ code, share, name, locked }, index) => {
     const stripe = bar.children[index] ?? bar.appendChild(element(""))
-    Object.assign(stripe.style, { flex: `${1000 * share} 0 0`, background: code })
+    Object.assign(stripe.style, { flex: `${1000 * share} 0 0`, background: fill(code) })
     const [chip, lock, shareText, codeText, nameText] = (grid.children[index] ?? grid.appendChild(element("swatches-card", CARD))).children
-    chip.style.background = codeText.textContent = code
+    chip.style.background = fill(code)
+    codeText.textContent = code
     shareText.textContent = percent(share)
     nameText.textContent = nameText.title = name
     Object.assign(chip.firstChild, {
       value: code.slice(0, 7),
       ariaLabel: `Edit ${code}`,
       disabled: locked === undefined,
-      oninput: event => { chip.style.background = event.target.value },
+      oninput: event => { chip.style.background = fill(event.target.value + code.slice(7)) },
       onchange: event => setTriggerValue("edit", [index, event.target.value]),
     })
     Object.assign(lock, {

@@ -15,10 +15,12 @@ const MARKUP = `
 </div>
 <div class="viewer-bar">
   <span class="viewer-hint"></span>
-  <button data-tool="box">Box</button><button data-tool="free">Freehand</button>
-  <button data-zoom="out" aria-label="Zoom out">−</button><span class="viewer-zoom"></span>
-  <button data-zoom="in" aria-label="Zoom in">+</button>
-  <button data-zoom="fit">Fit</button><button data-zoom="true" title="True pixels">1:1</button>
+  <span class="viewer-buttons">
+    <button data-tool="box">Box</button><button data-tool="free">Freehand</button>
+    <button data-zoom="out" aria-label="Zoom out">−</button><span class="viewer-zoom"></span>
+    <button data-zoom="in" aria-label="Zoom in">+</button>
+    <button data-zoom="fit">Fit</button><button data-zoom="true" title="True pixels">1:1</button>
+  </span>
 </div>`
 
 const viewers = new WeakMap()
@@ -98,8 +100,10 @@ class Viewer {
     this.handle.style.left = `${split}px`
     this.handle.ariaValueNow = Math.round(100 * this.wipe)
     const [first, second] = this.all(".viewer-name")
-    first.style.left = `${this.span[0] + 10}px`
-    second.style.right = `${room[0] - this.span[1] + 10}px`
+    // On a narrow picture the names move out beside it, or they would cross.
+    const reach = first.offsetWidth + second.offsetWidth + 30 > this.span[1] - this.span[0] ? 100 : 0
+    first.style.left = `${Math.max(this.span[0] - reach, 0) + 10}px`
+    second.style.right = `${Math.max(room[0] - this.span[1] - reach, 0) + 10}px`
 
     const corners = (this.sketch ?? data.outline ?? []).join(" ")
     this.find("polygon").setAttribute("points", corners)
@@ -108,7 +112,7 @@ class Viewer {
       button.hidden = !data.draws
       button.ariaPressed = button.dataset.tool === this.tool
     }
-    this.find(".viewer-zoom").textContent = `${Math.round(100 * scale)}%`
+    this.find(".viewer-zoom").textContent = scale < 10 ? `${Math.round(100 * scale)}%` : `${Math.round(scale)}×`
     this.frame.classList.toggle("grabs", scale > this.fit || data.draws)
     this.frame.classList.toggle("aims", data.clicks || data.draws)
     clearTimeout(this.timer)

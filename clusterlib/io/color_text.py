@@ -51,8 +51,16 @@ def _parse_function(code: str) -> Color | None:
 
 def parse_colors(text: str) -> Iterator[Swatch]:
     """Each color in `text` with its name. A mistyped code is an error, never a name or a dropped color."""
-    is_first = True
-    for line in re.sub(r"https?://\S*/", "", text).splitlines():
+    is_first, lines = True, [line for line in re.sub(r"https?://\S*/", "", text).splitlines() if line.strip()]
+    names, values = lines[::2], [line.strip() for line in lines[1::2]]
+    # Text copied from a brand guide has each name on the line above its code.
+    if (
+        len(names) == len(values) > 1
+        and all(value.startswith("#") and _HEX.fullmatch(value) for value in values)
+        and not any("#" in name or _codes(list(_WORD.finditer(name)), name) for name in names)
+    ):
+        lines = [f"{name} {value}" for name, value in zip(names, values, strict=True)]
+    for line in lines:
         words = list(_WORD.finditer(line))
         if not words or (line.lstrip().startswith(("//", "# ")) and not _codes(words, line)):
             continue

@@ -201,12 +201,15 @@ def _read_css(text: str) -> Iterator[Swatch]:
     """Custom properties and Sass variables that hold a color. Lengths, fonts and the like are passed over."""
     is_ours = text.startswith(_CSS_HEADER)
     comment = r"/\*(?s:(.*?))(?:\*/|\Z)"
-    declaration = r"(?<![\w-])(?:--|\$)([\w-]++)\s*+:\s*+((?:#|rgba?\(|hsla?\()[^;}!\n]*+);?[ \t]*+"
+    declaration = r"(?<![\w-])(?:--|\$)([\w-]++)\s*+:\s*+((?:#|\w++\()[^;}!\n]*+);?[ \t]*+"
     for _, variable, value, remark in re.findall(
         f"{comment}|{declaration}(?:{comment})?", text, re.IGNORECASE
     ):
-        for color, _ in parse_colors(value):
-            yield color, html.unescape(remark.strip()) if is_ours else variable
+        if re.match(r"(ok)?(lab|lch)\(|hwb\(|color\(", value, re.IGNORECASE):
+            raise InputError(f"“{value[:40]}” cannot be read. Write it as a hex code, rgb() or hsl().")
+        if value.lower().startswith(("#", "rgb", "hsl")):
+            for color, _ in parse_colors(value):
+                yield color, html.unescape(remark.strip()) if is_ours else variable
 
 
 def _write_css(palette: Palette) -> str:
@@ -230,11 +233,15 @@ def _read_json(value: object, name: str = "") -> Iterator[Swatch]:
         )
     if isinstance(value, dict) and "hex" in value:
         yield parse_hex(str(value["hex"])), str(value.get("name") or name)
+    elif isinstance(value, dict) and "$value" in value:  # a design token
+        if value.get("$type", "color") == "color":
+            yield from _read_json(value["$value"], name)
     elif isinstance(value, dict) and isinstance(value.get("colors"), list | dict):
         yield from _read_json(value["colors"])
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _read_json(item, f"{name} {key}".strip())
+            if key not in ("$type", "$description", "$schema", "$extensions"):
+                yield from _read_json(item, f"{name} {key}".strip())
     elif isinstance(value, list):
         for item in value:
             yield from _read_json(item, name)

@@ -49,6 +49,13 @@ def rgb_figure(
             marker=dots | {"size": 2.2, "opacity": 0.55},
             hoverinfo="skip",
         ),
+        # In 3-D a marker's outline is a hair thick, too little to show a center among its own pixels.
+        go.Scatter3d(
+            **_columns(cloud.centers),
+            mode="markers",
+            marker={"size": 8, "symbol": "diamond-open", "color": ACCENT},
+            hoverinfo="skip",
+        ),
         go.Scatter3d(**_columns(cloud.centers), **marks),
         height=480,
         margin={"l": 0, "r": 0, "t": 0, "b": 0},
@@ -98,7 +105,7 @@ def _markers(cloud: ColorCloud, by_cluster: bool, palette: np.ndarray | None) ->
         # WebGL samples a color scale at 256 places, too few for more colors than this.
         colors = shown[cloud.labels, :3] if by_cluster else cloud.colors
         dots = {"color": [f"#{code:06x}" for code in (colors @ [65536, 256, 1]).tolist()]}
-    marker = {"size": 7, "symbol": "diamond", "color": codes, "line": {"color": ACCENT, "width": 3}}
+    marker = {"size": 6, "symbol": "diamond", "color": codes, "line": {"color": ACCENT, "width": 3}}
     return dots, {
         "mode": "markers",
         "marker": marker,

@@ -10,6 +10,7 @@ import streamlit as st
 from PIL import Image
 
 from ..io.png import indexed_png, plain_png
+from ..vision.remap import shrink_dithered
 from ..vision.resize import fitted_shape, resample, shrink
 from ..vision.views import paint
 from .components import image_url, mount
@@ -24,19 +25,19 @@ Point = tuple[float, float]
 class Indexed:
     """A label image and its uint8 RGB or RGBA colors. It is shown in exactly those; other labels are clear.
 
-    `period` is the size of a repeating dither pattern, which reducing the picture must not break up.
+    A `dithered` one is reduced so that its tones are kept.
     """
 
     labels: np.ndarray
     palette: np.ndarray
-    period: int = 1
+    dithered: bool = False
 
 
 # A uint8 gray, RGB or RGBA array, or labels with a palette.
 Picture = np.ndarray | Indexed
 
-# The previews of arrays that are still alive, by identity. Cached results are the same array on every run.
-_previews: dict[tuple[int, int], bytes] = {}
+# The palette and preview of arrays that are still alive, by identity: cached ones are the same on every run.
+_previews: dict[tuple[int, int], tuple[bytes, bytes]] = {}
 
 
 def viewer(
@@ -117,7 +118,10 @@ def gallery(
 def encoded(picture: Picture, longest: int, *, lossless: bool = False) -> bytes:
     """`picture` as a file, at most `longest` pixels on a side. Only a reduced photo is a JPEG."""
     if isinstance(picture, Indexed):
-        labels = resample(picture.labels, fitted_shape(picture.labels.shape, longest), period=picture.period)
+        if picture.dithered:
+            labels = shrink_dithered(picture.labels, picture.palette, longest)
+        else:
+            labels = resample(picture.labels, fitted_shape(picture.labels.shape, longest))
         count = len(picture.palette)
         if labels.min() >= 0 and labels.max() < count <= 256:
             return indexed_png(labels, picture.palette, level=1)
@@ -135,13 +139,16 @@ def encoded(picture: Picture, longest: int, *, lossless: bool = False) -> bytes:
 
 
 def _preview(picture: Picture, longest: int) -> bytes:
-    if isinstance(picture, Indexed):
+    if isinstance(picture, Indexed) and not picture.dithered:
         return encoded(picture, longest)
-    key = id(picture), longest
-    if key not in _previews:
-        _previews[key] = encoded(picture, longest)
-        weakref.finalize(picture, _previews.pop, key, None)
-    return _previews[key]
+    pixels = _pixels(picture)
+    key, colors = (id(pixels), longest), picture.palette.tobytes() if isinstance(picture, Indexed) else b""
+    kept = _previews.get(key)
+    if kept is None:
+        weakref.finalize(pixels, _previews.pop, key, None)
+    if kept is None or kept[0] != colors:
+        kept = _previews[key] = colors, encoded(picture, longest)
+    return kept[1]
 
 
 def _pixels(picture: Picture) -> np.ndarray:
@@ -150,4 +157,4 @@ def _pixels(picture: Picture) -> np.ndarray:
 
 def _cropped(picture: Picture, area: tuple[slice, slice]) -> Picture:
     part = _pixels(picture)[area]
-    return Indexed(part, picture.palette, picture.period) if isinstance(picture, Indexed) else part
+    return Indexed(part, picture.palette, picture.dithered) if isinstance(picture, Indexed) else part

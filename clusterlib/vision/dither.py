@@ -1,19 +1,20 @@
 """Dithering, on planes of color coordinates. Areas that already have a palette color are left alone."""
 
+from collections.abc import Iterable
+
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ..core.jit import kernel
 from ..core.nearest import nearest_in_planes
 
-BAYER_PERIOD = 8
-
 _BAYER = np.zeros((1, 1))
-while len(_BAYER) < BAYER_PERIOD:
+while len(_BAYER) < 8:
     _BAYER = np.block([[4 * _BAYER, 4 * _BAYER + 2], [4 * _BAYER + 3, 4 * _BAYER + 1]])
 _THRESHOLDS = ((_BAYER + 0.5) / _BAYER.size).astype(np.float32)
 
 # Rows that error diffusion works on at once.
-_LANES = 32
+LANES = 32
 
 
 def ordered(planes: np.ndarray, centers: np.ndarray, start: int, width: int, strength: float) -> np.ndarray:
@@ -30,13 +31,31 @@ def ordered(planes: np.ndarray, centers: np.ndarray, start: int, width: int, str
     return near
 
 
-def diffused(planes: np.ndarray, centers: np.ndarray, width: int, strength: float) -> np.ndarray:
-    """Floyd-Steinberg over whole rows of `width` pixels, passing on `strength` of each error."""
+def error_limits(centers: np.ndarray) -> np.ndarray:
+    """The most error that each color passes on: the way to its farthest neighbor with no color in between.
+
+    Without a limit, what no mixture can reach would pile up and smear over the pixels that follow.
+    """
+    gaps = cdist(centers, centers, "sqeuclidean").astype(np.float32)
+    return np.sqrt([row[(gaps + row).min(axis=1) >= 0.999 * row].max() for row in gaps])
+
+
+def diffused(
+    groups: Iterable[np.ndarray], centers: np.ndarray, limits: np.ndarray, width: int, strength: float
+) -> np.ndarray:
+    """Floyd-Steinberg over whole rows of `width` pixels, passing on `strength` of each limited error.
+
+    The planes come in `groups` of a multiple of `LANES` rows, so that a wide picture needs no large arrays.
+    """
     columns = np.zeros((4, len(centers)), np.float32)
-    columns[: len(planes)] = centers.T
-    # Colors that no mixture can reach would pile up error and smear it over their neighbors.
-    limits = np.array([columns.min(axis=1), columns.max(axis=1)])
-    return _diffuse(planes.reshape(len(planes), -1, width), columns, limits, np.float32(strength)).reshape(-1)
+    columns[: centers.shape[1]] = centers.T
+    carried, share = np.zeros((4, width + 2 * LANES + 4), np.float32), np.float32(strength / 16)
+
+    def advance(planes: np.ndarray) -> np.ndarray:
+        return _diffuse(planes.reshape(len(planes), -1, width), columns, limits, share, carried)
+
+    # `map` drops each group before the next is made, which can then reuse its memory.
+    return np.concatenate(list(map(advance, groups)), axis=None)
 
 
 @kernel
@@ -80,59 +99,70 @@ def _mix(
 
 
 @kernel
-def _diffuse(planes: np.ndarray, columns: np.ndarray, limits: np.ndarray, strength: np.float32) -> np.ndarray:
+def _diffuse(
+    planes: np.ndarray, columns: np.ndarray, limits: np.ndarray, share: np.float32, carried: np.ndarray
+) -> np.ndarray:
     """A pixel needs only its left neighbor and the three above it. So rows that each trail the one above
     by two pixels can advance together, and the search for their nearest colors vectorizes across them."""
     dimensions, height, width = planes.shape
-    labels = np.empty((height, width), np.int32)
+    labels = np.empty((height, width), np.uint8)
     # The errors of the last four steps. Lane 0 is the row above the group, replayed from `carried`.
-    history = np.zeros((4, 4, _LANES + 1), np.float32)
-    carried = np.zeros((4, width + 2 * _LANES + 4), np.float32)
+    history = np.zeros((4, 4, LANES + 1), np.float32)
     target, best, owner = (
-        np.zeros((4, _LANES), np.float32),
-        np.empty(_LANES, np.float32),
-        np.zeros(_LANES, np.int32),
+        np.zeros((4, LANES), np.float32),
+        np.empty(LANES, np.float32),
+        np.zeros(LANES, np.int32),
     )
-    share = strength / np.float32(16)
-    for top in range(0, height, _LANES):
-        rows = min(_LANES, height - top)
+    chosen, scale = np.zeros((4, LANES), np.float32), np.empty(LANES, np.float32)
+    for top in range(0, height, LANES):
+        rows = min(LANES, height - top)
         history[:] = 0
         for axis in range(dimensions):
             history[2, axis, 0] = carried[axis, 0]
         for step in range(width + 2 * rows - 2):
             now, one, two, three = step & 3, (step + 3) & 3, (step + 2) & 3, (step + 1) & 3
             first, last = max(0, (step - width + 2) // 2), min(rows, step // 2 + 1)
+            scale[:] = 0
             for axis in range(dimensions):
                 history[one, axis, 0] = carried[axis, step + 1]
                 for lane in range(first, last):
                     target[axis, np.uint64(lane)] = planes[
                         axis, np.uint64(top + lane), np.uint64(step - 2 * lane)
                     ]
-                low, high = limits[0, axis], limits[1, axis]
-                for lane in range(_LANES):
-                    value = target[axis, lane] + share * (
+                for lane in range(LANES):
+                    scale[lane] += abs(target[axis, lane] - chosen[axis, lane])
+            # A pixel that is exactly the color just chosen takes no error, so flat areas stay flat.
+            for lane in range(LANES):
+                scale[lane] = share if scale[lane] > np.float32(1e-3) else np.float32(0)
+            for axis in range(dimensions):
+                for lane in range(LANES):
+                    target[axis, lane] += scale[lane] * (
                         np.float32(7) * history[one, axis, lane + 1]
                         + np.float32(3) * history[one, axis, lane]
                         + np.float32(5) * history[two, axis, lane]
                         + history[three, axis, lane]
                     )
-                    value = low if value < low else value
-                    target[axis, lane] = high if value > high else value
             best[:] = np.inf
             for center in range(columns.shape[1]):
                 a, b, c, d = columns[0, center], columns[1, center], columns[2, center], columns[3, center]
-                for lane in range(_LANES):
+                for lane in range(LANES):
                     distance = (target[0, lane] - a) ** 2 + (target[1, lane] - b) ** 2
                     distance += (target[2, lane] - c) ** 2 + (target[3, lane] - d) ** 2
                     least, label = best[lane], owner[lane]
                     owner[lane] = center if distance < least else label
                     best[lane] = distance if distance < least else least
+            for lane in range(LANES):
+                scale[lane] = limits[np.uint32(owner[lane])]
+            for lane in range(LANES):
+                scale[lane] /= max(np.sqrt(best[lane]), scale[lane], np.float32(1e-6))
             for axis in range(dimensions):
-                for lane in range(_LANES):
-                    error = target[axis, lane] - columns[axis, np.uint32(owner[lane])]
+                for lane in range(LANES):
+                    chosen[axis, lane] = columns[axis, np.uint32(owner[lane])]
+                for lane in range(LANES):
+                    error = (target[axis, lane] - chosen[axis, lane]) * scale[lane]
                     history[now, axis, lane + 1] = error if first <= lane < last else np.float32(0)
-                if last == _LANES and first < last:
-                    carried[axis, step - 2 * (_LANES - 1)] = history[now, axis, _LANES]
+                if last == LANES and first < last:
+                    carried[axis, step - 2 * (LANES - 1)] = history[now, axis, LANES]
             for lane in range(first, last):
                 labels[np.uint64(top + lane), np.uint64(step - 2 * lane)] = owner[np.uint64(lane)]
     return labels

@@ -14,7 +14,7 @@ from .delta_e import ciede2000
 from .histogram import Histogram, merge_bins, pooled
 from .opacity import colors_at, coordinates, with_alpha
 
-NO_COLORS = np.empty((0, 4), np.uint8)
+NO_COLORS, CLEAR = np.empty((0, 4), np.uint8), np.zeros((1, 4), np.uint8)
 
 # Soft edges are few pixels but draw the eye.
 _EDGE_WEIGHT = 4
@@ -22,6 +22,7 @@ _EDGE_WEIGHT = 4
 _ACCENT_DISTANCE, _ACCENT_RATIO = 20, 2.5
 # Fewer pixels than this, or than this share, are taken for noise.
 _ACCENT_PIXELS, _ACCENT_SHARE = 4, 2e-6
+_TINTS_TRIED = 500
 
 
 def bins_for(k: int) -> int:
@@ -65,25 +66,34 @@ def fit_colors(
         centers = _eased_for_the_eye(planes, weights, centers, cloud.labels().astype(np.intp), fixed)
     colors = colors_at(centers[fixed:], space)
     if soft and opaque.any():
-        # Solid areas must stay solid, though their clusters also hold some edge pixels.
-        labels = cloud.labels()
-        solid, total = (
-            np.bincount(labels, mass, len(centers))[fixed:] for mass in (weights * opaque, weights)
-        )
-        colors[2 * solid > total, 3] = 255
-        if not (np.vstack([kept, colors])[:, 3] == 255).any():
-            colors[solid.argmax(), 3] = 255
+        colors = _with_solids(colors, kept, planes[:, opaque], weights, opaque, cloud.labels(), space)
     return _all_used(colors, kept, levels, planes, weights, space)
 
 
-def find_accents(histogram: Histogram, palette: np.ndarray, most: int) -> np.ndarray:
-    """Up to `most` colors that cover little of the image and that `palette` misses badly."""
+def with_accents(
+    histogram: Histogram, fitted: np.ndarray, space: str, kept: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """As many colors as `fitted`, up to a quarter of them for small patches that it misses badly."""
+    accents, worst = _find_accents(histogram, np.vstack([kept, fitted]), max(1, len(fitted) // 4))
+    while len(accents):
+        rest = fit_colors(histogram, len(fitted) - len(accents), space, np.vstack([kept, accents]), random)
+        # The room for a slight accent must not come from a strong one that the plain fit had kept.
+        if _find_accents(histogram, np.vstack([kept, accents, rest]), 1)[1] <= 1.25 * worst:
+            return np.vstack([accents, rest])
+        accents = accents[: len(accents) // 2]
+    return fitted
+
+
+def _find_accents(histogram: Histogram, palette: np.ndarray, most: int) -> tuple[np.ndarray, float]:
+    """Up to `most` colors that `palette` misses badly, worst first, and how bad the worst miss is."""
     soft = histogram.colors.shape[1] == 4
     planes = coordinates(histogram.colors, "lab", soft)
     _, errors = nearest_in_planes(planes, coordinates(palette, "lab", soft).T)
     least = max(_ACCENT_DISTANCE**2, _ACCENT_RATIO**2 * np.average(errors, weights=histogram.counts))
     fewest = max(_ACCENT_PIXELS, _ACCENT_SHARE * histogram.counts.sum())
-    accents = NO_COLORS
+    if soft and (opaque := histogram.colors[:, 3] == 255).any():
+        errors = errors * opaque  # an edge that is missed is no accent
+    accents, worst = NO_COLORS, 0.0
     while len(accents) < most and (missed := errors > least).any():
         groups = merge_bins(histogram.colors[missed], histogram.counts[missed], 5)
         colors = with_alpha(np.rint(groups.colors).astype(np.uint8))
@@ -92,9 +102,30 @@ def find_accents(histogram: Histogram, palette: np.ndarray, most: int) -> np.nda
         scores = gaps * np.log1p(groups.counts) * (groups.counts >= fewest)
         if scores.max() == 0:
             break
-        accents = np.vstack([accents, colors[scores.argmax()]])
+        accents, worst = np.vstack([accents, colors[scores.argmax()]]), max(worst, scores.max())
         errors = np.minimum(errors, np.square(planes - places[:, [scores.argmax()]]).sum(axis=0))
-    return accents
+    return accents, worst
+
+
+def find_tints(histogram: Histogram, solids: np.ndarray, most: int, space: str) -> np.ndarray:
+    """Up to `most` partly transparent versions of the opaque `solids`, for an image's edges and shadows."""
+    faint = histogram.colors[:, 3] < 255
+    edges = Histogram(histogram.colors[faint], histogram.counts[faint], False)
+    owners, _ = nearest_in_planes(
+        coordinates(edges.colors, space, False), coordinates(solids, space, False).T
+    )
+    keys, bins = np.unique(256 * owners + np.rint(edges.colors[:, 3]).astype(int), return_inverse=True)
+    # Enough to choose from, at even steps through the edge pixels.
+    passed = np.cumsum(np.bincount(bins, edges.counts))
+    keys = np.unique(keys[np.searchsorted(passed, np.linspace(0, passed[-1], _TINTS_TRIED))])
+    tints = np.column_stack([solids[keys // 256, :3], keys % 256]).astype(np.uint8)
+    colors = np.vstack([solids, CLEAR, tints])
+    fixed = len(solids) + 1
+    chosen = colors[best_subset(edges, colors, fixed + most, space, list(range(fixed)))]
+    used = np.unique(
+        nearest_in_planes(coordinates(edges.colors, space, True), coordinates(chosen, space, True).T)[0]
+    )
+    return chosen[used[used >= fixed]]
 
 
 def best_subset(
@@ -130,6 +161,37 @@ def best_subset(
             break
         chosen[place] = int(new)
     return np.sort(chosen)
+
+
+def _with_solids(
+    colors: np.ndarray,
+    kept: np.ndarray,
+    solid_planes: np.ndarray,
+    weights: np.ndarray,
+    opaque: np.ndarray,
+    labels: np.ndarray,
+    space: str,
+) -> np.ndarray:
+    """Opaque pixels may take only opaque entries, but their clusters also hold edges and so come out faint.
+
+    A cluster takes the mean of its opaque pixels if they are most of it, or would lose more without it than
+    the rest of it loses by the change.
+    """
+    palette, owners, masses = np.vstack([kept, colors]), labels[opaque], weights[opaque]
+    solid, total = np.bincount(owners, masses, len(palette)), np.bincount(labels, weights, len(palette))
+    for entry in np.argsort(-solid / np.maximum(total, 1), kind="stable"):
+        if entry < len(kept) or solid[entry] == 0:
+            continue
+        points, mass = np.ascontiguousarray(solid_planes[:, owners == entry]), masses[owners == entry]
+        mean, others = np.average(points, axis=1, weights=mass), palette[palette[:, 3] == 255]
+        if 2 * solid[entry] <= total[entry] and len(others):
+            _, errors = nearest_in_planes(points, coordinates(others, space, True).T)
+            gain = mass @ (errors - np.square(points.T - mean).sum(axis=1))
+            move = np.square(coordinates(palette[[entry]], space, True)[:, 0] - mean).sum()
+            if gain <= move * total[entry] ** 2 / (total[entry] - solid[entry]):
+                continue
+        palette[entry] = *colors_at(mean[None], space)[0, :3], 255
+    return palette[len(kept) :]
 
 
 def _eased_for_the_eye(

@@ -18,11 +18,10 @@ from ..io.png import indexed_png
 from .color import COLOR_SPACES, to_planes
 from .histogram import Histogram, color_histogram, sampled_histogram
 from .opacity import with_alpha
-from .palette_fit import NO_COLORS, best_subset, bins_for, find_accents, fit_colors
+from .palette_fit import CLEAR, NO_COLORS, best_subset, bins_for, find_tints, fit_colors, with_accents
 from .remap import DITHERS, remap
 
 MAX_COLORS = 256
-_CLEAR = np.zeros((1, 4), np.uint8)
 
 # A Palette, text for `parse_palette`, a list of hex codes, or rows of RGB or RGBA levels.
 Colors = Palette | str | ArrayLike
@@ -112,8 +111,9 @@ def quantize(
     nearest color.
 
     `locked` colors come first, and the rest are fitted around them and sorted from dark to light. With a
-    `palette`, its best `k` are used instead, in its order. `keep_accents` spends up to a quarter of the
-    colors on small patches that would otherwise be lost.
+    `palette`, its best `k` are used instead, in its order; if it is opaque and has fewer, the rest go to
+    partly transparent versions of its colors, where the image needs them. `keep_accents` spends up to a
+    quarter of the colors on small patches that would otherwise be lost.
     """
     pixels = as_image(image)
     k = as_integer(k, "k", 1, MAX_COLORS)
@@ -169,7 +169,7 @@ def choose_palette(
     """The RGBA palette of `quantize` for a histogram, ending in a clear entry if pixels are `hidden`."""
     space, random = as_choice(color_space, "color_space", COLOR_SPACES), random_state(seed)
     k = min(k, MAX_COLORS - hidden)
-    clear = _CLEAR if hidden else NO_COLORS
+    clear = CLEAR if hidden else NO_COLORS
     entries = [] if locked is None else list(_distinct(as_palette(locked)).items())
     if len(entries) > k:
         raise InputError(
@@ -177,19 +177,18 @@ def choose_palette(
         )
     if palette is not None:
         entries = _from_own(histogram, k, space, dict(entries), as_palette(palette))
+        own = np.array([color for color, _ in entries], np.uint8)
+        if len(own) < k and own[:, 3].min() == 255 and histogram.colors.shape[1] == 4:
+            named = {color[:3]: name for color, name in entries}
+            for color in map(tuple, find_tints(histogram, own, k - len(own), space).tolist()):
+                entries.append((color, named[color[:3]] and f"{named[color[:3]]} {color[3] / 255:.0%}"))
     else:
         kept = np.array([color for color, _ in entries], np.uint8).reshape(-1, 4)
         # Faint edges can fade into the clear entry, so the fit should know of it.
         anchors = np.vstack([kept, clear]) if histogram.colors.shape[1] == 4 else kept
-        free = k - len(kept)
-        fitted = fit_colors(histogram, free, space, anchors, random, progress)
-        if keep_accents and free > 1:
-            accents = find_accents(histogram, np.vstack([anchors, fitted]), max(1, free // 4))
-            if len(accents):
-                rest = fit_colors(
-                    histogram, free - len(accents), space, np.vstack([anchors, accents]), random
-                )
-                fitted = np.vstack([accents, rest])
+        fitted = fit_colors(histogram, k - len(kept), space, anchors, random, progress)
+        if keep_accents and len(fitted) > 1:
+            fitted = with_accents(histogram, fitted, space, anchors, random)
         fitted = fitted[np.lexsort([to_planes(fitted, "lab")[0], -fitted[:, 3].astype(int)])]
         entries += [(color, "") for color in map(tuple, fitted.tolist())]
     colors, names = zip(*entries, *[((0, 0, 0, 0), "")] * int(hidden), strict=True)

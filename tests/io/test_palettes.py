@@ -80,6 +80,7 @@ def test_a_short_code_beside_a_long_one_is_a_color():
         ("ff00gg\n00ff00", "ff00gg"),
         ("#f00\nteal", "teal"),
         ("255 128 100", "rgb"),
+        (":root { --a: oklch(0.6 0.2 30); --b: #fff; }", "oklch"),
         ("rgb(300, 0, 0)", "300"),
         ("GIMP Palette\n1 2 300", "Line 2"),
         ('{"format": "clusterlib-palette", "version": 2, "colors": []}', "Update"),
@@ -149,3 +150,17 @@ def test_hex_code():
         "#010203",
         "#01020304",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Brand red\n#FF0000\n\nLeaf\n#00FF00",
+        '{"Brand": {"$type": "color", "red": {"$value": "#f00"}}, "Leaf": {"$value": {"hex": "#0f0"}},'
+        ' "gap": {"$type": "dimension", "$value": "4px"}}',
+    ],
+)
+def test_a_brand_guide_and_design_tokens(text):
+    palette = parse_palette(text)
+    assert palette.colors.tolist() == [[255, 0, 0], [0, 255, 0]]
+    assert palette.names == ("Brand red", "Leaf")

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
 from skimage.color import deltaE_ciede2000, rgb2lab
 from skimage.metrics import peak_signal_noise_ratio
@@ -14,8 +15,8 @@ import clusterlib as cl
 from clusterlib.core import threads
 from clusterlib.vision.color import COLOR_SPACES, to_planes, to_space
 from clusterlib.vision.delta_e import ciede2000
-from clusterlib.vision.dither import diffused
-from clusterlib.vision.remap import DITHERS
+from clusterlib.vision.dither import diffused, error_limits
+from clusterlib.vision.remap import DITHERS, shrink_dithered
 
 PHOTO = cl.sample_image("astronaut")[::2, ::2].copy()
 Y, X = np.mgrid[:256, :256]
@@ -30,6 +31,17 @@ def colors_of(image):
 def soft_disk():
     alpha = np.clip(255 * (100 - np.hypot(X - 128, Y - 128)) / 8, 0, 255)
     return np.dstack([PHOTO, alpha.astype(np.uint8)])
+
+
+def logo():
+    """Two solid squares and a dot, with soft edges and a wide, mostly opaque rim around the navy one."""
+    image = np.zeros((256, 256, 4), np.uint8)
+    image[..., 3] = np.clip(X // 3 - 10, 0, 255)
+    image[10:110, 10:110], image[10:110, 110:210] = (228, 0, 43, 255), (255, 184, 28, 255)
+    image[10:110, 110], image[10:110, 111] = (240, 70, 35, 255), (248, 140, 30, 255)
+    image[150:200, 20:70], image[155:195, 25:65] = (0, 32, 91, 235), (0, 32, 91, 255)
+    image[220:240, 20:40] = (0, 177, 64, 255)
+    return image
 
 
 @pytest.mark.parametrize("space", COLOR_SPACES)
@@ -97,6 +109,29 @@ def test_solid_stays_solid_and_clear_stays_clear(k, space, dither):
     assert np.abs(after[edge] - before[edge].astype(int)).mean() < {2: 100, 32: 25, 256: 10}[k]
 
 
+def test_a_solid_area_keeps_its_own_color_though_its_edges_outweigh_it():
+    assert cl.quantize(logo()[:210], 6).to_image()[170, 40].tolist() == [0, 32, 91, 255]
+
+
+@pytest.mark.parametrize("k", range(4, 12))
+def test_keeping_accents_loses_no_color_that_a_plain_fit_keeps(k):
+    plain, kept = (
+        cl.error_map(logo(), cl.quantize(logo(), k, keep_accents=on))[230, 30] for on in (False, True)
+    )
+    assert kept <= plain + 8
+
+
+def test_my_opaque_palette_keeps_soft_edges_and_shadows_with_the_colors_left_over():
+    image, own = logo(), "#e4002b Red\n#ffb81c\n#00205b Navy\n#000000 Ink"
+    result = cl.quantize(image, 12, palette=own)
+    assert result.names[:5] == ("Red", "", "Navy", "Ink", "Navy 92%")
+    assert result.n_colors == 12
+    assert colors_of(result.palette[:, :3]) == colors_of(cl.parse_palette(own).colors)
+    assert np.abs(result.to_image()[..., 3] - image[..., 3].astype(int)).max() <= 7
+    assert cl.quantize(image, 4, palette=own).names[:4] == ("Red", "", "Navy", "Ink")
+    assert len(cl.quantize(image[..., :3], 12, palette=own).palette) == 4
+
+
 def test_white_one_pixel_and_nothing():
     assert cl.quantize(np.full((9, 9, 3), 255, np.uint8), 8).palette.tolist() == [[255, 255, 255]]
     assert cl.quantize(np.array([[[1, 2, 3]]], np.uint8), 8, dither="ordered").palette.tolist() == [[1, 2, 3]]
@@ -158,13 +193,14 @@ def test_floyd_steinberg_matches_the_textbook_loop(shape):
     )
     errors, expected = np.zeros((shape[0] + 1, shape[1] + 2)), np.empty(shape, int)
     for y, x in np.ndindex(shape):
-        value = np.clip(image[y, x] + errors[y, x + 1], 0, 255)
+        value = image[y, x] + errors[y, x + 1]
         expected[y, x] = np.abs(levels - value).argmin()
         error = 0.9 * (value - levels[expected[y, x]]) / 16
         errors[y, x + 2] += 7 * error
         errors[y + 1, x : x + 3] += np.array([3, 5, 1]) * error
     planes, centers = np.tile(image.ravel(), (3, 1)), np.tile(levels, (3, 1)).T.astype(np.float32)
-    np.testing.assert_array_equal(diffused(planes, centers, shape[1], 0.9).reshape(shape), expected)
+    found = diffused(np.split(planes, [32 * shape[1]], axis=1), centers, error_limits(centers), shape[1], 0.9)
+    np.testing.assert_array_equal(found.reshape(shape), expected)
 
 
 @pytest.mark.parametrize("dither", ["floyd-steinberg", "ordered"])
@@ -176,6 +212,30 @@ def test_dithering_keeps_the_mean_tone(dither):
     np.testing.assert_array_equal(
         cl.quantize(PHOTO, 8, dither=dither, strength=0).labels, cl.quantize(PHOTO, 8).labels
     )
+
+
+def test_a_tint_that_no_mixture_reaches_leaves_the_tones_right():
+    ramp = np.tile(np.linspace(60, 200, 600), (400, 1))
+    image = np.rint(np.dstack([ramp + 12, ramp, ramp - 12])).astype(np.uint8)
+    result = cl.quantize(image, 4, palette="#202020 #606060 #a0a0a0 #e0e0e0", dither="floyd-steinberg")
+    tones = gaussian_filter(result.to_image()[..., 1].astype(float), 4)
+    assert np.abs(tones - ramp)[20:-20, 20:-20].max() < 6
+
+
+def test_error_diffusion_does_not_speckle_a_flat_area_beside_a_photo():
+    image = np.full((256, 400, 3), 128, np.uint8)
+    image[:, :256] = PHOTO
+    result = cl.quantize(image, 8, locked="#808080", dither="floyd-steinberg")
+    assert not result.labels[:, 262:].any()
+
+
+@pytest.mark.parametrize("dither", ["floyd-steinberg", "ordered"])
+@pytest.mark.parametrize("longest", [146, 250, 380])
+def test_a_reduced_dither_shows_no_moire(dither, longest):
+    result = cl.quantize(np.full((400, 530), 90, np.uint8), 2, palette="#000 #fff", dither=dither)
+    small = shrink_dithered(result.labels, result.palette, longest)
+    assert max(small.shape) == longest
+    assert gaussian_filter(255.0 * small, 2)[8:-8, 8:-8] == pytest.approx(90, abs=18)
 
 
 def test_textbook_size():

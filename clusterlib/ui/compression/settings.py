@@ -40,7 +40,10 @@ def choose_settings() -> tuple[int, dict[str, Any], dict[str, str]]:
             "Color space", _SPACES, key="space", help="RGB gives the best PSNR. Lab and Oklab follow the eye."
         )
         options["dither"] = controls.choice(
-            "Dithering", _DITHERS, key="dither", help="Mixes colors in fine patterns to hide banding."
+            "Dithering",
+            _DITHERS,
+            key="dither",
+            help="Hides banding with fine patterns. It looks closer, but scores lower and costs bytes.",
         )
         if options["dither"] != "none":
             options["strength"] = controls.slider(
@@ -62,7 +65,7 @@ def choose_settings() -> tuple[int, dict[str, Any], dict[str, str]]:
             if count and controls.toggle(
                 "Use all of it", key="all", help="Off: only its best colors, as many as Colors says."
             ):
-                k = min(count, MAX_COLORS)
+                k = min(max(k, count + len(locked_codes())), MAX_COLORS)
     with layout.advanced():
         edits = controls.text(
             "Edited swatches",

@@ -51,8 +51,7 @@ def palette_tab(image: ChosenImage, fitted: Quantized, result: Quantized) -> Non
             layout.download(
                 format.upper(), partial(result.to_palette_file, format), f"{image.stem}-palette.{format}"
             )
-        masks = ((f"{n + 1:03}-{code[1:]}.png", n) for n, code in enumerate(after))
-        layout.download("One mask a color", partial(_masks, result, list(masks)), f"{image.stem}-masks.zip")
+        layout.download("One mask a color", partial(_masks, result, after), f"{image.stem}-masks.zip")
         if before != after:
             st.button(
                 "Undo edits", on_click=lambda: st.session_state.update(edits=""), icon=":material/undo:"
@@ -130,19 +129,20 @@ def quality_tab(image: ChosenImage, k: int, options: dict[str, Any], scores: Fid
     fewest = Job("k", fewest_colors, image.job, **{measure: goal}, curve=curve, **options).result()
     with side:
         layout.figures(
-            ("Fewest colors", str(fewest or "Over 256"), "The fewest colors that reach this quality.")
+            ("Fewest colors", str(fewest or "Out of reach"), "The fewest colors that reach this quality.")
         )
         if fewest and fewest != k:
             st.button(f"Use {fewest} colors", on_click=lambda: st.session_state.update(k=fewest))
 
 
 def cloud_tab(image: ChosenImage, result: Quantized) -> None:
-    by_cluster = controls.choice(
-        "Color the pixels by",
-        {False: "Own color", True: "Cluster"},
-        key="dots",
-        help="Diamonds mark the palette's colors.",
-    )
+    with st.container(width=280):
+        by_cluster = controls.choice(
+            "Color the pixels by",
+            {False: "Own color", True: "Cluster"},
+            key="dots",
+            help="Diamonds mark the palette's colors.",
+        )
     cloud = color_cloud(image.pixels, result.labels, result.palette[: result.n_colors])
     cube, plane = st.columns(2)
     with cube:
@@ -185,5 +185,7 @@ def size_ratio(new: int, old: int) -> str:
     return f"{ratio:.1f}× {word}" if ratio >= 1.5 else f"{abs(new / old - 1):.0%} {word}"
 
 
-def _masks(result: Quantized, files: list[tuple[str, int]]) -> bytes:
-    return zip_bytes((name, class_png(result.labels, number, level=1)) for name, number in files)
+def _masks(result: Quantized, codes: list[str]) -> bytes:
+    return zip_bytes(
+        (f"{n + 1:03}-{code[1:]}.png", class_png(result.labels, n, level=1)) for n, code in enumerate(codes)
+    )
