@@ -107,9 +107,9 @@ def _find_accents(histogram: Histogram, palette: np.ndarray, most: int) -> tuple
     return accents, worst
 
 
-def find_tints(histogram: Histogram, solids: np.ndarray, most: int, space: str) -> np.ndarray:
-    """Up to `most` partly transparent versions of the opaque `solids`, for an image's edges and shadows."""
-    faint = histogram.colors[:, 3] < 255
+def find_tints(histogram: Histogram, kept: np.ndarray, most: int, space: str) -> np.ndarray:
+    """Up to `most` partly transparent versions of the opaque `kept` colors, for edges and shadows."""
+    faint, solids = histogram.colors[:, 3] < 255, kept[kept[:, 3] == 255]
     edges = Histogram(histogram.colors[faint], histogram.counts[faint], False)
     owners, _ = nearest_in_planes(
         coordinates(edges.colors, space, False), coordinates(solids, space, False).T
@@ -119,8 +119,8 @@ def find_tints(histogram: Histogram, solids: np.ndarray, most: int, space: str) 
     passed = np.cumsum(np.bincount(bins, edges.counts))
     keys = np.unique(keys[np.searchsorted(passed, np.linspace(0, passed[-1], _TINTS_TRIED))])
     tints = np.column_stack([solids[keys // 256, :3], keys % 256]).astype(np.uint8)
-    colors = np.vstack([solids, CLEAR, tints])
-    fixed = len(solids) + 1
+    colors = np.vstack([kept, CLEAR, tints])
+    fixed = len(kept) + 1
     chosen = colors[best_subset(edges, colors, fixed + most, space, list(range(fixed)))]
     used = np.unique(
         nearest_in_planes(coordinates(edges.colors, space, True), coordinates(chosen, space, True).T)[0]

@@ -176,12 +176,10 @@ def choose_palette(
             f"{len(entries)} colors are locked, but only {k} are wanted. Unlock some, or use more."
         )
     if palette is not None:
-        entries = _from_own(histogram, k, space, dict(entries), as_palette(palette))
-        own = np.array([color for color, _ in entries], np.uint8)
-        if len(own) < k and own[:, 3].min() == 255 and histogram.colors.shape[1] == 4:
-            named = {color[:3]: name for color, name in entries}
-            for color in map(tuple, find_tints(histogram, own, k - len(own), space).tolist()):
-                entries.append((color, named[color[:3]] and f"{named[color[:3]]} {color[3] / 255:.0%}"))
+        own = as_palette(palette)
+        entries = _from_own(histogram, k, space, dict(entries), own)
+        if len(entries) < k and histogram.colors.shape[1] == 4 and all(c[3] == 255 for c in _distinct(own)):
+            entries += _tints(histogram, k - len(entries), space, dict(entries))
     else:
         kept = np.array([color for color, _ in entries], np.uint8).reshape(-1, 4)
         # Faint edges can fade into the clear entry, so the fit should know of it.
@@ -232,3 +230,11 @@ def _from_own(
         raise InputError("The palette holds only fully transparent colors. Give at least one that shows.")
     forced = [colors.index(color) for color in locked]
     return [entries[index] for index in best_subset(histogram, np.array(colors, np.uint8), k, space, forced)]
+
+
+def _tints(
+    histogram: Histogram, most: int, space: str, taken: dict[tuple[int, ...], str]
+) -> list[tuple[tuple[int, ...], str]]:
+    names = {color[:3]: name for color, name in taken.items() if color[3] == 255}
+    tints = map(tuple, find_tints(histogram, np.array(list(taken), np.uint8), most, space).tolist())
+    return [(tint, names[tint[:3]] and f"{names[tint[:3]]} {tint[3] / 255:.0%}") for tint in tints]

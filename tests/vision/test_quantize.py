@@ -129,6 +129,7 @@ def test_my_opaque_palette_keeps_soft_edges_and_shadows_with_the_colors_left_ove
     assert colors_of(result.palette[:, :3]) == colors_of(cl.parse_palette(own).colors)
     assert np.abs(result.to_image()[..., 3] - image[..., 3].astype(int)).max() <= 7
     assert cl.quantize(image, 4, palette=own).names[:4] == ("Red", "", "Navy", "Ink")
+    assert cl.quantize(image, 12, palette=own, locked="#00000014").n_colors == 12
     assert len(cl.quantize(image[..., :3], 12, palette=own).palette) == 4
 
 
