@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from typing import TypeVar
 
 from .progress import Progress, silent
@@ -34,7 +35,8 @@ def parallel_map(
 
     The calling thread works too, so a job advances while the pool is busy with another, and calls may nest.
     """
-    waiting = deque(enumerate(items))
+    # A cancelled helper lingers in a busy pool's queue, so `work` may see only containers that end up empty.
+    waiting = deque(enumerate(partial(function, item) for item in items))
     total = len(waiting)
     results: dict[int, Result] = {}
 
@@ -42,10 +44,10 @@ def parallel_map(
         try:
             while True:
                 try:
-                    index, item = waiting.popleft()
+                    index, task = waiting.popleft()
                 except IndexError:
                     return
-                results[index] = function(item)
+                results[index] = task()
                 report(len(results) / total)
         finally:
             waiting.clear()  # after an error or a cancellation, the other threads stop too
@@ -58,7 +60,7 @@ def parallel_map(
         wait(started)
     for helper in started:
         helper.result()
-    return [results[index] for index in range(total)]
+    return [results.pop(index) for index in range(total)]
 
 
 def map_spans(

@@ -45,6 +45,7 @@ def uploader(
     many: Literal[False, True, "directory"] = False,
     types: Sequence[str] | None = None,
     label_visibility: Literal["visible", "collapsed"] = "visible",
+    megabytes: int | None = None,
 ) -> list[Upload]:
     """A drop zone. Returns the last upload that was accepted, which survives a change of page.
 
@@ -71,6 +72,7 @@ def uploader(
         key=f"{key}_zone_{state.get(f'{key}_turn', 0)}",
         help=help,
         label_visibility=label_visibility,
+        max_upload_size=megabytes,
     )
     if state.get(f"{key}_error"):
         show_error(state[f"{key}_error"])

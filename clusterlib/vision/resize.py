@@ -31,17 +31,12 @@ def shrink(image: np.ndarray, longest: int) -> np.ndarray:
     return np.array(Image.fromarray(image).resize((width, height), Image.Resampling.BOX, box))
 
 
-def resample(array: np.ndarray, shape: tuple[int, ...], *, period: int = 1) -> np.ndarray:
-    """The nearest pixel for each place in `shape`. Nothing is blended, so labels stay labels.
-
-    When reducing, a pattern that repeats every `period` pixels keeps its phase instead of turning into moire.
-    """
+def resample(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The nearest pixel for each place in `shape`. Nothing is blended, so labels stay labels."""
     for axis in (0, 1):
         old, new = array.shape[axis], shape[axis]
         if old != new:
-            places = np.arange(new)
-            sources = (2 * places + 1) * old // (2 * new)
-            array = array.take(sources - (sources - places) % period, axis=axis)
+            array = array.take((2 * np.arange(new) + 1) * old // (2 * new), axis=axis)
     return array
 
 

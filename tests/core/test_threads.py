@@ -1,7 +1,11 @@
 import threading
+import weakref
+from concurrent.futures import wait
 
+import numpy as np
 import pytest
 
+from clusterlib.core import threads
 from clusterlib.core.threads import map_spans, parallel_map
 
 
@@ -29,3 +33,17 @@ def test_progress_comes_on_the_calling_thread_and_can_stop_the_job():
 def test_an_error_in_any_item_is_raised():
     with pytest.raises(ZeroDivisionError):
         parallel_map(lambda n: 1 / (n - 57), range(100))
+
+
+def test_a_busy_pool_keeps_nothing_of_a_finished_job():
+    release = threading.Event()
+    blockers = [threads._pool.submit(release.wait) for _ in range(threads.THREADS)]
+    try:
+        data = np.zeros(3)
+        results = parallel_map(data.__add__, range(4))
+        references = [weakref.ref(data), weakref.ref(results[0])]
+        del data, results
+        assert [reference() for reference in references] == [None, None]
+    finally:
+        release.set()
+        wait(blockers)

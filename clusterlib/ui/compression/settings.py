@@ -140,6 +140,7 @@ def _own_palette() -> tuple[str | Job[Palette] | None, int]:
     uploader(
         "Or a palette file",
         key="palette_upload",
+        megabytes=1,
         help="GPL, ASE, CSS, JSON or a list of hex codes.",
         check=lambda files: load_palette(files[0].open()),
     )
