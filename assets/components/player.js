@@ -79,6 +79,7 @@ class Player {
     this.root.classList.toggle("clickable", clickable);
     this.root.classList.toggle("still", this.frames.length < 2);
     this.root.classList.toggle("plain", this.frames.length < 2 && !this.frames[0].title);
+    this.root.ariaLabel = this.frames.length < 2 ? "Plot" : "Animation";
     this.part("hint").textContent = clickable ? hint : "";
     this.part("keys").hidden = !clickable;
     this.part("timeline").max = this.frames.length - 1;
@@ -170,7 +171,8 @@ class Player {
       Enter: !onButton && this.aim && (() => this.click(this.aim)),
     };
     const action = event.shiftKey && nudge && this.options.clickable ? () => this.moveAim(nudge) : actions[event.key];
-    if (!action) return;
+    // With nothing to play, the keys for playing scroll the page as usual.
+    if (!action || (this.frames.length < 2 && !this.options.clickable && event.key !== "f")) return;
     event.preventDefault();
     event.stopPropagation();
     action();
@@ -221,7 +223,7 @@ class Player {
     };
     const [paper, ink, accent] = [style.backgroundColor, style.color, style.accentColor].map(rgb);
     const [muted, gray] = [0.68, 0.36].map((share) => blend(paper, ink, share));
-    return { paper, ink, accent, muted, gray, clusters: this.options.colors.map(rgb), font: style.fontFamily };
+    return { paper, ink, accent, muted, gray, clusters: this.options.colors, font: style.fontFamily };
   }
 
   redraw() {

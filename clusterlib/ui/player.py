@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..io.export import safe_name
 from ..plots.points import MOST_COLORS
 from ..plots.scene import Scene, pack
-from ..plots.style import cluster_colors
+from ..vision.views import distinct_colors
 from .components import mount
 
 
@@ -33,6 +33,6 @@ def player(
         click_hint=click_hint,
         name=safe_name(name),
         height=height,
-        colors=cluster_colors(MOST_COLORS),
+        colors=distinct_colors(MOST_COLORS).tolist(),
     )
     mount("player", key=key, data=data, click=on_click and (lambda place: on_click(*map(float, place))))

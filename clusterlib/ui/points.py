@@ -86,8 +86,11 @@ class PointData:
         return pd.DataFrame(values, columns=self.columns)
 
 
-def choose_points(default: str = "blobs") -> PointData:
-    """Draw the data menu and uploader in the sidebar. `default` shows until the visitor chooses."""
+def choose_points(default: str = "blobs", *, labels: bool = True) -> PointData:
+    """Draw the data menu and uploader in the sidebar. `default` shows until the visitor chooses.
+
+    `labels` offers a table's columns as the true label and the hover name.
+    """
 
     def accept(uploads: list[Upload]) -> None:
         with suppress(AmbiguousDecimal):  # the visitor is asked, below
@@ -112,7 +115,7 @@ def choose_points(default: str = "blobs") -> PointData:
             help="A generated set or your table. It follows you to the other pages that cluster points.",
             uploaders=["table"],
         )
-        return _from_table(uploads[0]) if name == UPLOAD else _generated(name)
+        return _from_table(uploads[0], labels) if name == UPLOAD else _generated(name)
 
 
 def download_table(data: PointData, labels: np.ndarray, *, primary: bool = True) -> None:
@@ -174,14 +177,15 @@ def _generated(name: str) -> PointData:
     )
 
 
-def _from_table(upload: Upload) -> PointData:
+def _from_table(upload: Upload, labeled: bool) -> PointData:
     reading = choose_reading(upload)
     table: Table = reading.result()
     choosing, standardized = choose_columns(reading)
     selection = choosing.result()
-    label_column, name_column = choose_labels(reading)
+    label_column, name_column = choose_labels(reading) if labeled else (None, None)
 
-    truth, k, names, classes = None, 3, (), ()
+    truth, k, names = None, 3, ()
+    classes: tuple[str, ...] = ()
     if label_column is not None:
         truth, classes = Job("truth", Table.classes, reading, label_column).result()
         truth = truth[selection.rows]

@@ -291,3 +291,13 @@ def test_a_roster_number_is_not_a_measurement(name, is_id):
 def test_a_column_of_few_classes_is_the_likelier_label():
     table = load("country,continent,gdp\n" + "".join(f"c{i % 30},k{i % 3},{i}.5\n" for i in range(90)))
     assert table.label_columns == ["continent", "country"]
+
+
+def test_a_column_with_one_unit_is_read_and_mixed_units_are_reported():
+    table = load(
+        "age;height;mass;room;run\n20;170 cm;62,5kg;3a;5 km\n21;;80kg;4a;800 m\n22;181 cm;71;5a;2 km\n"
+    )
+    assert table.columns == ["age", "height", "mass"]
+    np.testing.assert_array_equal(table.values, [[20, 170, 62.5], [21, NAN, 80], [22, 181, 71]])
+    assert table.frame["height"][0] == "170 cm"
+    assert table.notes == ['Column "run" mixes km and m, so it is kept as text.']

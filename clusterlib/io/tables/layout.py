@@ -75,7 +75,7 @@ def find_layout(head: Sequence[Row], header: bool | None) -> Layout:
     numeric = numeric_columns(sample)
     if not numeric:
         raise InputError(
-            "No column of numbers was found. The table needs a row for each point, with numbers in it."
+            "No column of numbers was found. The table needs a row for each point, with plain numbers in it."
         )
 
     def count(at: int, kind: str) -> int:

@@ -13,7 +13,7 @@ from ...core.progress import Progress, silent, stage
 from ..arrays import is_array_file, load_arrays
 from ..files import Source, read_bytes
 from .layout import Grid, check_size, count_footer
-from .numbers import Numbers, kind_of, matches, read_numbers
+from .numbers import Numbers, kind_of, matches, read_numbers, split_units
 from .table import Table
 from .text import read_text
 from .workbook import read_workbook
@@ -71,10 +71,17 @@ def _from_grid(
     cells = dict(zip(_unique_names([stated[at] for at in used]), columns, strict=True))
 
     numeric: dict[str, Numbers] = {}
+    units: dict[str, list[str]] = {}
     for at, (name, column) in enumerate(cells.items()):
         progress(at / len(cells))
         if found := read_numbers(column):
             numeric[name] = found
+            continue
+        bare, unit = split_units(column)
+        if unit and (found := read_numbers(bare)):
+            units[name] = unit
+            if len(unit) == 1:
+                numeric[name] = found
     if not numeric:
         raise InputError("No column holds only numbers. Remove units and other words from the cells.")
     marks = set().union(*(column.marks() for column in numeric.values()))
@@ -99,12 +106,14 @@ def _from_grid(
                 f'Column "{name}" has text in {len(strays):,} of its cells, read as missing. '
                 f'The first is "{column[int(strays[0])].as_py()[:40]}" in row {strays[0] + 1:,}.'
             )
+        elif name not in numeric and name in units:
+            notes.append(f'Column "{name}" mixes {" and ".join(units[name][:3])}, so it is kept as text.')
         elif name not in numeric and 2 * [*map(kind_of, column[:50].to_pylist())].count("number") >= min(
             50, len(column)
         ):
             notes.append(f'Column "{name}" mixes numbers with too much text, so it is kept as text.')
         # Codes such as 007, and long ids, would not survive as numbers.
-        as_written = name not in numeric or len(strays) or _has_codes(column, values[name])
+        as_written = name not in numeric or name in units or len(strays) or _has_codes(column, values[name])
         frame[name] = pd.array(_composed(column), "str") if as_written else _tidy(values[name])
     return Table(np.column_stack([*values.values()]), [*values], pd.DataFrame(frame), notes, sheet, sheets)
 

@@ -30,6 +30,11 @@ _RESPELLINGS = (
     (r"^([\d., ']+)-$", r"-\1"),
     (r"^([-+]?\d*\.\d+)[dD]([-+]\d+)$", r"\1e\2"),
 )
+# A list, because 3a and 2nd are not measurements.
+_UNIT = (
+    r"^(?P<number>[-+−]?[\d.,' ]*\d) ?(?P<unit>[kcmnµμ]?m[²³23]?|[kmµμ]?g|lbs?|oz|in|ft|mi|m?[lL]|m?s|sec"
+    r"|min|h|days?|years?|yrs?|°[CF]?|km/h|m/s|mph|kcal|kJ|kWh?|k?Hz|[kKMG]B|bpm|mmHg|ppm|pts|USD|EUR|GBP)$"
+)
 
 
 def kind_of(cell: str) -> str:
@@ -50,6 +55,15 @@ def kind_of(cell: str) -> str:
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
     """Which cells match."""
     return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
+
+
+def split_units(cells: pa.Array) -> tuple[pa.Array, list[str]]:
+    """`cells` without the units after their numbers, as in "170 cm", and the units that there were."""
+    if not matches(cells[:: 1 + len(cells) // 1000], _UNIT).any():
+        return cells, []
+    found = pc.extract_regex(cells, _UNIT)
+    units = pc.unique(pc.struct_field(found, "unit").drop_null()).to_pylist()
+    return pc.coalesce(pc.struct_field(found, "number"), cells), units
 
 
 @dataclass(frozen=True, eq=False)
