@@ -9,7 +9,6 @@ import clusterlib as cl
 from clusterlib.core.traces import trace_kmeans
 from clusterlib.plots.seeding import amount, run_scene
 from clusterlib.ui import controls, layout
-from clusterlib.ui.figure_row import figure_row
 from clusterlib.ui.navigation import start_page
 from clusterlib.ui.player import player
 from clusterlib.ui.points import choose_points, download_table
@@ -45,7 +44,7 @@ player(
     name=f"{data.stem}-k-means",
     height=starts.HEIGHT,
 )
-with figure_row(
+with layout.figure_row(
     ("Inertia at the start", amount(trace.inertias[0]), "The sum of squared distances to the first centers."),
     ("Inertia at the end", amount(result.inertia), "The same sum once the run has settled. Lower is better."),
     ("Iterations", f"{result.n_iter}", "How many times the centers moved."),
@@ -63,7 +62,7 @@ with layout.tabs(TABS, key="seeding_tab") as tab:
         compare.show_race(data, k)
     elif tab == "Repair":
         compare.show_repair(data, result)
-    elif tab == "Choose k":
+    elif tab == "Choosing k":
         compare.show_choice_of_k(data, k)
     elif tab == "Where it fails":
         lessons.show_failures()

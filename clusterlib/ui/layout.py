@@ -27,6 +27,14 @@ def figures(*rows: tuple[str, str, str]) -> None:
             st.metric(label, value, help=help, width=160)
 
 
+def figure_row(*rows: tuple[str, str, str]) -> DeltaGenerator:
+    """Figures under a wide picture. Returns the place for buttons, at the end of their row."""
+    row = st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center")
+    with row.container(width=176 * len(rows)):
+        figures(*rows)
+    return row.container(horizontal=True, width="content")
+
+
 def advanced() -> DeltaGenerator:
     """The sidebar's fold for the controls that few people need."""
     return st.sidebar.expander("Advanced")

@@ -22,7 +22,7 @@ _MOST_SAVED = 50
 def idea() -> None:
     """The whole tab."""
     st.sidebar.subheader("Points for the idea in 2-D", anchor=False)
-    data = choose_points("cloud")
+    data = choose_points("cloud", labels=False)
     if data.points.shape[1] < 2:
         raise InputError("A cloud needs two numeric columns. Choose another in the sidebar.")
     left, right = st.columns([3, 2], gap="large")

@@ -13,7 +13,6 @@ from ...vision.color_tree import color_clusters, color_tree
 from ...vision.quantize import quantize
 from ...vision.regions import region_tree, segment_regions
 from .. import controls, layout
-from ..figure_row import figure_row
 from ..image_input import choose_image
 from ..labels import Labeled, labeled_regions
 from ..runner import Job
@@ -29,7 +28,7 @@ from .tree import (
     show_method,
 )
 
-_TABS = ["Areas", "Score", "Download", "How it works", "Python"]
+_TABS = ["Areas", "Scores", "Download", "How it works", "Python"]
 
 
 def show_colors() -> None:
@@ -48,7 +47,7 @@ def show_colors() -> None:
     axis = f"{LINKAGES[method]} distance" + " (CIELAB)" * (metric == "euclidean")
     _stage(result, partial(show_dendrogram, cut, fold=False, swatches=tree.palette, axis=axis))
     error = result.areas.color_error(result.palette)
-    with figure_row(
+    with layout.figure_row(
         ("Colors", f"{cut.k}", "The branches that the cut crosses."),
         (
             "Color error",
@@ -71,7 +70,7 @@ def show_regions() -> None:
 
     _stage(result, partial(show_dendrogram, cut, swatches=tree.colors, axis="Border score"))
     pixels = result.areas.pixels
-    with figure_row(
+    with layout.figure_row(
         ("Regions", f"{cut.k:,}", "The branches that the cut crosses."),
         ("Largest", f"{pixels.max() / pixels.sum():.1%}", "Its share of the picture."),
         (
@@ -97,7 +96,7 @@ def _tabs(result: Labeled, cut: Cut, leaf_colors: np.ndarray) -> None:
     with layout.tabs(_TABS, key="picture_tree_tab") as tab:
         if tab == "Areas":
             result.show_table()
-        elif tab == "Score":
+        elif tab == "Scores":
             result.show_scores()
         elif tab == "Download":
             result.show_downloads(

@@ -14,7 +14,6 @@ from ...plots.merging import distance_map, evenly_in_order, merge_scene, values_
 from ...plots.points import scatter
 from ...plots.scene import Frame, Scene
 from .. import layout
-from ..figure_row import figure_row
 from ..player import player
 from ..points import PointData, choose_points, download_table
 from ..runner import Job
@@ -77,7 +76,7 @@ def show() -> None:
             f"They were pre-clustered with k-means into {cut.tree.n_leaves:,} groups, which are the leaves.",
             icon=":material/info:",
         )
-    with figure_row(
+    with layout.figure_row(
         ("Clusters", f"{cut.k:,}", "The branches that the cut crosses."),
         ("Largest cluster", f"{np.bincount(labels).max() / len(labels):.1%}", "Its share of the points."),
         faithfulness(fit.correlation()),

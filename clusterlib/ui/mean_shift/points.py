@@ -12,7 +12,6 @@ from ...core.mean_shift import MeanShift
 from ...plots.mean_shift import climb_scene, drop_scene, scan_figure
 from ...plots.points import scatter
 from .. import controls, layout
-from ..figure_row import figure_row
 from ..player import player
 from ..points import PointData, choose_points, download_table, show_centers
 from ..runner import Job
@@ -97,7 +96,7 @@ def _show_figures(data: PointData, result: MeanShift, scan: BandwidthScan) -> No
         ("Largest cluster", f"{result.sizes[0] / len(data.points):.1%}", "Its share of the points."),
         *data.agreement_figure(result.labels),
     ]
-    with figure_row(*rows):
+    with layout.figure_row(*rows):
         if "dropped_window" in st.session_state:
             st.button(
                 "Show all windows",

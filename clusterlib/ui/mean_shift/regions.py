@@ -70,11 +70,11 @@ def _show_regions(image: ChosenImage) -> None:
         )
         labeled.download_mask(primary=True)
     with layout.tabs(
-        ["Areas", "Score", "Download", "How it works", "Python"], key="shift_regions_tab"
+        ["Areas", "Scores", "Download", "How it works", "Python"], key="shift_regions_tab"
     ) as tab:
         if tab == "Areas":
             labeled.show_table()
-        elif tab == "Score":
+        elif tab == "Scores":
             labeled.show_scores()
         elif tab == "Download":
             labeled.show_downloads()

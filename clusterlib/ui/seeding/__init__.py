@@ -4,7 +4,7 @@ TABS = [
     "Clusters",
     "Race",
     "Repair",
-    "Choose k",
+    "Choosing k",
     "Where it fails",
     "Worked example",
     "How it works",
