@@ -13,7 +13,7 @@ from cachetools import TTLCache
 
 from . import memory
 
-_MOST_BYTES = int(os.environ.get("CLUSTERLIB_CACHE_MB", 600)) * 1_000_000
+_MOST_BYTES = int(os.environ.get("CLUSTERLIB_CACHE_MB", 500)) * 1_000_000
 _SECONDS = 60 * float(os.environ.get("CLUSTERLIB_CACHE_MINUTES", 20))
 
 # Each entry is a result and its size.

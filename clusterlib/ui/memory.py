@@ -11,8 +11,13 @@ import platform
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from streamlit import runtime
 
 _BYTES_BETWEEN_COLLECTIONS = 120_000_000
+_QUIET_SECONDS = 60
 _M_ARENA_MAX = -8
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
@@ -38,11 +43,21 @@ def keep_tidy(expire: Callable[[], None]) -> None:
     """Forever: when enough was allocated, or once a minute, call `expire` and free what is unreachable."""
     global _since_collection
     while True:
-        _due.wait(60)
+        _due.wait(_QUIET_SECONDS)
         _due.clear()
         _since_collection = 0
         expire()
+        _drop_ended_sessions()
         gc.collect()
         if _glibc:
             _glibc.malloc_trim(0)
         time.sleep(0.3)
+
+
+def _drop_ended_sessions() -> None:
+    """Streamlit keeps a closed tab's session, and so its uploads, until some other tab closes."""
+    # It has no public call for this. If a later version differs, the rest of the tidying must go on.
+    with suppress(AttributeError, RuntimeError):
+        sessions: Any = runtime.get_instance()._session_mgr
+        with sessions._storage_lock:
+            sessions._session_storage._cache.expire()

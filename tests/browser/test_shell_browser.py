@@ -1,3 +1,5 @@
+import time
+
 from clusterlib.ui.navigation import TOOLS
 from tests.browser.driver import STREAMLIT, Visitor, serve
 
@@ -21,6 +23,13 @@ st.text(f"Result {Job('size', work, st.slider('Size', 0, 5)).result()}")
 """
 
 
+def appears(path):
+    deadline = time.monotonic() + 30
+    while not path.exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return path.exists()
+
+
 def test_a_long_job_shows_progress_and_stops_when_a_control_moves(browser, tmp_path):
     (tmp_path / "endless.py").write_text(ENDLESS_APP)
     with serve([*STREAMLIT, tmp_path / "endless.py"]) as server:
@@ -29,10 +38,7 @@ def test_a_long_job_shows_progress_and_stops_when_a_control_moves(browser, tmp_p
         visitor.page.get_by_text("Working… 50%").wait_for()
         visitor.slider("Size").press("ArrowRight")
         visitor.page.get_by_text("Result 2").wait_for()
-        for _ in range(200):
-            if not (tmp_path / "stopped").exists():
-                visitor.page.wait_for_timeout(50)
-        assert (tmp_path / "stopped").exists()
+        assert appears(tmp_path / "stopped")
         visitor.close()
 
 
@@ -50,3 +56,24 @@ def test_each_card_on_the_home_page_is_one_link_to_its_tool(visit):
     with visitor.rerun():
         visitor.page.mouse.click(picture["x"] + 40, picture["y"] + 40)
     assert visitor.page.locator("h1").inner_text() == "PCA Faces"
+
+
+WATCHED_APP = """
+import pathlib, threading, weakref
+import numpy as np, streamlit as st
+from clusterlib.ui import memory
+
+memory._QUIET_SECONDS = 0.2
+threading.Thread(target=memory.keep_tidy, args=(dict,), daemon=True).start()
+st.session_state.upload = np.zeros(3)
+weakref.finalize(st.session_state.upload, pathlib.Path(__file__).with_name("freed").touch)
+"""
+
+
+def test_an_idle_server_lets_go_of_a_closed_tab(browser, tmp_path):
+    (tmp_path / "watched.py").write_text(WATCHED_APP)
+    with serve([*STREAMLIT, tmp_path / "watched.py", "--server.disconnectedSessionTTL", "1"]) as server:
+        visitor = Visitor(browser, server.url)
+        assert not (tmp_path / "freed").exists()
+        visitor.close()
+        assert appears(tmp_path / "freed")
