@@ -60,4 +60,8 @@ def _drop_ended_sessions() -> None:
     with suppress(AttributeError, RuntimeError):
         sessions: Any = runtime.get_instance()._session_mgr
         with sessions._storage_lock:
-            sessions._session_storage._cache.expire()
+            ended = sessions._session_storage._cache.expire()
+        # Emptied as well as dropped: the server's loop still points at the last session that it served.
+        for _, info in ended:
+            info.session.shutdown()
+            info.session.session_state.clear()
