@@ -64,8 +64,6 @@ def compress_files(
     write_outputs(
         task, files, names, destination, executor, report, stage(progress, 0.3 if shared else 0.02, 1)
     )
-    if not report.rows:
-        raise nothing_usable(report.failures)
     return report
 
 

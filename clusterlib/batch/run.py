@@ -97,7 +97,7 @@ def write_outputs(
     report: BatchReport,
     progress: Progress,
 ) -> None:
-    """Run `task`, store each file's PNG under its name in `names`, and fill in `report`."""
+    """Run `task`, store each file's PNG under its name in `names`, and fill in `report`. One must succeed."""
     name_of = {file.name: name for file, name in zip(files, names, strict=True)}
     for file, output in each_file(task, files, executor, report.failures, progress):
         try:
@@ -108,6 +108,8 @@ def write_outputs(
         report.rows.extend({"file": file.name, **row, "output": name_of[file.name]} for row in output.rows)
         if output.thumbnail is not None:
             report.thumbnails[file.name] = output.thumbnail
+    if not report.rows:
+        raise nothing_usable(report.failures)
 
 
 def nothing_usable(failures: dict[str, str]) -> InputError:

@@ -99,8 +99,6 @@ def segment_files(
     report = SegmentReport(failures=failures, model=model)
     rest = stage(progress, 0.3 if k else 0.02, 1)
     write_outputs(partial(_segment_file, model, thumbnail), files, names, destination, executor, report, rest)
-    if not report.rows:
-        raise nothing_usable(failures)
     _add_fit_and_settings(report.rows, model)
     destination.write(MODEL, model.to_json().encode())
     destination.write(TABLE, rows_csv(report.rows))

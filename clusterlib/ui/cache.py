@@ -32,7 +32,8 @@ def remembered(key: str, compute: Callable[[], Any]) -> Any:
         entry = result, 1000 + size_of(result, set())
         with _lock, suppress(TypeError):  # bytes and tuples have no weak references
             _alive[key] = result
-        memory.allocated(entry[1])
+        if held is None:
+            memory.allocated(entry[1])
     with _lock, suppress(ValueError):  # a result larger than the whole cache is not kept
         _results[key] = entry  # storing it again restarts its time
     return entry[0]

@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -43,8 +43,6 @@ def uploader(
     help: str,
     check: Callable[[list[Upload]], object] | None = None,
     many: Literal[False, True, "directory"] = False,
-    types: Sequence[str] | None = None,
-    label_visibility: Literal["visible", "collapsed"] = "visible",
     megabytes: int | None = None,
 ) -> list[Upload]:
     """A drop zone. Returns the last upload that was accepted, which survives a change of page.
@@ -67,11 +65,9 @@ def uploader(
         _release(files)
     st.file_uploader(
         label,
-        type=types,
         accept_multiple_files=many,
         key=f"{key}_zone_{state.get(f'{key}_turn', 0)}",
         help=help,
-        label_visibility=label_visibility,
         max_upload_size=megabytes,
     )
     if state.get(f"{key}_error"):

@@ -1,5 +1,7 @@
 """sRGB to and from the spaces that colors are clustered in."""
 
+import math
+
 import numpy as np
 
 from ..core.jit import inline, kernel
@@ -81,6 +83,11 @@ def from_space(coordinates: np.ndarray, space: str) -> np.ndarray:
         linear = np.clip(cones @ np.linalg.inv(first).T, 0, 1)
         levels = 255 * np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear)
     return np.clip(np.rint(levels), 0, 255).astype(np.uint8)
+
+
+def psnr_from(squares: float, count: float) -> float:
+    """PSNR in decibels, from the summed squared errors of `count` sRGB levels. Infinite if there are none."""
+    return 10 * math.log10(255**2 * count / squares) if squares else math.inf
 
 
 @inline

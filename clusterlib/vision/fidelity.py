@@ -1,6 +1,5 @@
 """How far a quantized image is from its original: PSNR, CIEDE2000 and the map of the latter."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,7 @@ from ..core.errors import InputError
 from ..core.jit import kernel, summing_kernel
 from ..core.progress import Progress, silent
 from ..core.threads import map_spans
-from .color import to_planes
+from .color import psnr_from, to_planes
 from .delta_e import ciede2000
 from .opacity import coordinates, with_alpha
 from .quantize import Quantized
@@ -41,9 +40,7 @@ def fidelity(image: ArrayLike, result: Quantized, *, progress: Progress = silent
         return np.array(comparison.sums(comparison.pixels[start:stop], comparison.labels[start:stop]))
 
     squares, delta_e, count = np.add.reduce(map_spans(span, len(comparison.labels), _SPAN, progress))
-    return Fidelity(
-        10 * math.log10(255**2 * 3 * count / squares) if squares else math.inf, float(delta_e / count)
-    )
+    return Fidelity(psnr_from(squares, 3 * count), float(delta_e / count))
 
 
 def error_map(image: ArrayLike, result: Quantized, *, progress: Progress = silent) -> np.ndarray:
@@ -65,8 +62,8 @@ class _Comparison:
             raise InputError("The image is not the one that was quantized: their sizes differ.")
         self.pixels, self.labels = pixels.reshape(-1, pixels.shape[2]), result.labels.reshape(-1)
         self.palette = with_alpha(result.palette)
-        self.lab, self.rgb = to_planes(self.palette, "lab"), to_planes(self.palette, "rgb")
         self.has_alpha = pixels.shape[2] == 4 or result.palette.shape[1] == 4
+        self.lab, self.rgb = to_planes(self.palette, "lab"), coordinates(self.palette, "rgb", self.has_alpha)
 
     def delta_e(self, pixels: np.ndarray, labels: np.ndarray) -> np.ndarray:
         errors = ciede2000(to_planes(pixels, "lab"), _gather(self.lab, labels))
@@ -78,15 +75,10 @@ class _Comparison:
 
     def sums(self, pixels: np.ndarray, labels: np.ndarray) -> tuple[float, float, int]:
         """The sum of squared errors, the sum of CIEDE2000, and the number of visible pixels."""
-        delta_e, visible = float(self.delta_e(pixels, labels).sum()), len(pixels)
-        before, after = to_planes(pixels, "rgb"), _gather(self.rgb, labels)
-        if self.has_alpha:
-            visible = int(np.count_nonzero(pixels[:, -1])) if pixels.shape[1] == 4 else visible
-            before, after = (
-                coordinates(with_alpha(pixels), "rgb", True),
-                coordinates(self.palette, "rgb", True),
-            )
-            after = _gather(after, labels)
+        delta_e = float(self.delta_e(pixels, labels).sum())
+        visible = int(np.count_nonzero(pixels[:, 3])) if pixels.shape[1] == 4 else len(pixels)
+        before = coordinates(with_alpha(pixels) if self.has_alpha else pixels, "rgb", self.has_alpha)
+        after = _gather(self.rgb, labels)
         return _squared_error(before.reshape(-1), after.reshape(-1)), delta_e, visible
 
     def _soft(self, pixels: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

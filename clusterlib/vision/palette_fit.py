@@ -1,7 +1,6 @@
 """From a color histogram to a palette. All palettes here are uint8 RGBA rows."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from ..core.breathing import least_missed
 from ..core.kmeans import make_cloud, refined
@@ -137,6 +136,8 @@ def best_subset(
     """
     if count >= len(colors):
         return np.arange(len(colors))
+    from scipy.spatial.distance import cdist  # slow to import, and only given palettes need it
+
     bins = pooled([histogram], most=max(2000, 2_000_000 // len(colors)))
     soft = bins.colors.shape[1] == 4
     costs = cdist(coordinates(colors, space, soft).T, coordinates(bins.colors, space, soft).T, "sqeuclidean")

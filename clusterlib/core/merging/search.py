@@ -6,6 +6,7 @@ Leaves hold float32 offsets, which only rule candidates out. Every cost that cou
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..jit import inline, kernel
 
@@ -187,7 +188,7 @@ def cheapest(tree: Tree, members: Members, rule: int, slot: int, best: float) ->
             near = squares[i] - slack < best * margin * (own + spread[other])
             hopeful |= np.uint64(near & (group[other] != group[slot])) << np.uint64(i)
         while hopeful:
-            i = _lowest_bit(hopeful)
+            i = int(np.int64(trailing_zeros(hopeful)))
             hopeful &= hopeful - np.uint64(1)
             other = base + np.uint64(i)
             if squares[i] - slack >= best * margin * (own + spread[other]):
@@ -200,12 +201,6 @@ def cheapest(tree: Tree, members: Members, rule: int, slot: int, best: float) ->
             if cost < best:
                 found, best = leaf * LEAF + i, cost
     return found, best, work
-
-
-@inline
-def _lowest_bit(mask: np.uint64) -> int:
-    # The bit's value as a float is exact, and its exponent is the answer.
-    return int(np.float64(mask & (~mask + np.uint64(1))).view(np.int64) >> 52) - 1023
 
 
 @kernel

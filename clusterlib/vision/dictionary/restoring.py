@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ...core.checks import as_image, as_number, random_state
 from ...core.products import Factor
 from ...core.progress import Progress, silent, stage
+from ..color import psnr_from
 from .coding import MAX_ATOMS_PER_PATCH, Coder
 from .model import Dictionary
 from .patches import MAX_SIDE, channels_of, check_fits, cut_patches, with_alpha_of, without_hidden
@@ -152,7 +153,7 @@ def psnr(image: np.ndarray, original: np.ndarray) -> float:
     errors = image[..., :3].astype(np.int16) - original[..., :3]
     errors = errors[original[..., 3] > 0].ravel() if original.shape[2] == 4 else errors.ravel()
     total = np.einsum("i,i->", errors, errors, dtype=np.float64)
-    return 10 * math.log10(255**2 * errors.size / total) if total else math.inf
+    return psnr_from(total, errors.size)
 
 
 def _close_stride(size: int, image: np.ndarray) -> int:
